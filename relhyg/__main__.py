@@ -1,0 +1,3 @@
+from relhyg.cli.app import main
+
+main()

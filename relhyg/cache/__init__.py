@@ -1,0 +1,1 @@
+"""Is OpenCode running the plugin version that it should?"""

@@ -1,0 +1,33 @@
+"""What can be learnt about OpenCode without running it: an old one wipes the cache as it starts."""
+
+import contextlib
+import re
+
+from relhyg import jsonc
+from relhyg.cache import config
+from relhyg.cache.recognise import SDK_PACKAGES
+from relhyg.cache.tree import read_manifest
+from relhyg.errors import FileError
+from relhyg.machine import Machine
+from relhyg.npm import versions
+
+_PROGRAM = re.compile(r"\.?opencode(?:2|-cli|-desktop)?(?:\.exe)?", re.I)
+
+
+def version(machine: Machine) -> str | None:
+    """OpenCode 1 installs its SDK, at its own version, in its config folder."""
+    for folder in config.folders(machine):
+        for sdk in SDK_PACKAGES:
+            with contextlib.suppress(FileError):
+                found = jsonc.text_at(read_manifest(folder / "node_modules" / sdk), "version")
+                if versions.parse(found):
+                    return found
+    return None
+
+
+def running() -> list[int]:
+    """The ids of OpenCode's processes."""
+    import psutil
+
+    processes = psutil.process_iter(["name"])
+    return [each.pid for each in processes if _PROGRAM.fullmatch(each.info["name"] or "")]

@@ -1,0 +1,144 @@
+"""OpenCode's install lock, and the lock that keeps two relhyg runs apart."""
+
+import contextlib
+import hashlib
+import json
+import os
+import socket
+import sys
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from relhyg import jsonc
+from relhyg.cache import guard
+from relhyg.cache.layouts import HOST
+from relhyg.errors import FileError, RelhygError
+from relhyg.machine import Machine
+
+PATIENCE_SECONDS = 5.0
+OTHER_RUN_SECONDS = 30.0
+STALE_SECONDS = 60
+_OUR_TOKEN = "relhyg-"
+
+
+class Busy(RelhygError):
+    pass
+
+
+def _wait_for(attempt: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not attempt():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
+
+
+@contextlib.contextmanager
+def exclusive(path: Path) -> Iterator[None]:
+    """The system releases this lock however the process ends."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600)
+
+    def attempt() -> bool:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
+
+    try:
+        if not _wait_for(attempt, OTHER_RUN_SECONDS):
+            raise Busy("busy: another relhyg is working on this cache", "try again")
+        yield
+    finally:
+        os.close(descriptor)
+
+
+class HostLocks:
+    """Take these only under `exclusive`: a lock of ours that is found then has no living holder."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._folder = machine.folder("XDG_STATE_HOME", ".local/state") / HOST / "locks"
+        self._patience = PATIENCE_SECONDS
+
+    @contextlib.contextmanager
+    def holding(self, entry: Path) -> Iterator[None]:
+        """`entry` is spelt as the host spells it, with no link resolved."""
+        if not self._folder.is_absolute():
+            raise guard.Refusal(guard.Layer.DEPTH, "XDG_STATE_HOME is a relative path")
+        key = os.fsencode(f"npm-install:{os.path.normpath(entry)}")
+        lock = self._folder / f"{hashlib.sha1(key, usedforsecurity=False).hexdigest()}.lock"
+        self._folder.mkdir(parents=True, exist_ok=True)
+        if not _wait_for(lambda: _acquire(lock), self._patience):
+            self._patience = 0.2  # One wait has given the host its time for all entries.
+            raise Busy("busy: OpenCode is installing it", "try again when it has started")
+        token = _OUR_TOKEN + os.urandom(8).hex()
+        try:
+            created = datetime.now(UTC).isoformat()
+            holder = {"pid": os.getpid(), "hostname": socket.gethostname(), "createdAt": created}
+            (lock / "meta.json").write_text(json.dumps({"token": token, **holder}))
+            (lock / "heartbeat").touch()
+            yield
+        finally:
+            if _token(lock) in (token, ""):
+                _remove(lock)
+
+
+def _acquire(lock: Path) -> bool:
+    if _make(lock):
+        return True
+    if not _is_abandoned(lock):
+        return False
+    breaker = lock.with_name(f"{lock.name}.breaker")
+    if not _make(breaker):
+        if _is_abandoned(breaker):
+            _remove(breaker)
+        return False
+    try:
+        if _is_abandoned(lock):
+            _remove(lock)
+        return _make(lock)
+    finally:
+        _remove(breaker)
+
+
+def _make(lock: Path) -> bool:
+    try:
+        lock.mkdir(mode=0o700)
+    except FileExistsError:
+        return False
+    return True
+
+
+def _is_abandoned(lock: Path) -> bool:
+    if _token(lock).startswith(_OUR_TOKEN):
+        return True
+    for sign in (lock / "heartbeat", lock / "meta.json", lock):
+        with contextlib.suppress(FileNotFoundError):
+            return time.time() - sign.stat().st_mtime > STALE_SECONDS
+    return False
+
+
+def _token(lock: Path) -> str:
+    try:
+        return jsonc.text_at(jsonc.read(lock / "meta.json"), "token") or ""
+    except FileError:
+        return ""
+
+
+def _remove(lock: Path) -> None:
+    if lock.is_symlink():
+        return
+    with contextlib.suppress(OSError):
+        for name in ("heartbeat", "meta.json"):
+            (lock / name).unlink(missing_ok=True)
+        lock.rmdir()

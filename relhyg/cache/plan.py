@@ -1,0 +1,172 @@
+"""Observes and decides. The dry run, the prompt, the JSON and the real run share this plan."""
+
+import os
+import time
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from relhyg.cache import config, guard, host, integrity, layouts, lookup, scan, trash, verdict
+from relhyg.cache.entry import Action, Entry, Row, State
+from relhyg.cache.layouts import Site
+from relhyg.cache.verdict import Context, Verdict
+from relhyg.errors import UsageError, describe
+from relhyg.machine import Machine
+from relhyg.npm import npmrc, versions
+from relhyg.npm.settings import Settings
+
+_XDG_VARIABLES = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+
+
+class Options(NamedTuple):
+    names: Sequence[str] = ()
+    force: bool = False
+    registry: str | None = None
+    host_version: str | None = None
+
+
+class Step(NamedTuple):
+    row: Row
+    entry: Entry
+    approved: guard.Approved
+    question: lookup.Question | None
+
+
+class Plan(NamedTuple):
+    rows: list[Row]
+    steps: list[Step]
+    sites: list[Site]
+    settings: Settings
+    problems: list[str]
+    unanswered: bool
+
+
+def make(machine: Machine, options: Options) -> Plan:
+    started = time.monotonic()
+    _validate(options)
+    settings = Settings(npmrc.user_layers(machine), machine, options.registry)
+    configured = config.read(machine)
+    sites = layouts.sites(machine)
+    problems = [*relative_variables(machine), *map(str, configured.problems)]
+    entries = []
+    for site in sites:
+        try:
+            entries += scan.find(site, configured, options.names, machine)
+        except OSError as error:
+            problems.append(f"{site.path()} could not be searched ({describe(error)})")
+    known = {alias for entry in entries for alias in entry.aliases}
+    known |= {name for r in configured.plugins for name in (r.spec.raw, r.spec.name) if name}
+    if not known.issuperset(options.names):
+        reject_names(
+            options.names, known | _cached_names(sites, machine), "cache or config", problems
+        )
+
+    checked = [entry for entry in entries if verdict.needs_registry(entry)]
+    asked = lookup.questions(checked, settings, machine)
+    questions = dict(zip(map(id, checked), asked, strict=True))
+    if options.force:
+        verdicts = [verdict.force(entry) for entry in entries]
+    else:
+        context = _context(machine, options, settings, complete=not configured.problems)
+        answers = dict(zip(map(id, checked), lookup.ask(asked, settings, started), strict=True))
+        decided = ((e, verdict.decide(e, answers.get(id(e)), context)) for e in entries)
+        verdicts = [_unless_tried(entry, found) for entry, found in decided]
+
+    plan = Plan([], [], sites, settings, problems, any(each.unfinished for each in verdicts))
+    for entry, found in zip(entries, verdicts, strict=True):
+        row = _row(entry, found)
+        plan.rows.append(row)
+        if (found.purge or options.force) and (approved := _approve(entry, row)):
+            plan.steps.append(Step(row, entry, approved, questions.get(id(entry))))
+    return plan
+
+
+def relative_variables(machine: Machine) -> list[str]:
+    relative = [v for v in _XDG_VARIABLES if not machine.folder(v, "").is_absolute()]
+    causes = (f"{variable} is a relative path; make it absolute" for variable in relative)
+    return [str(guard.Refusal(guard.Layer.DEPTH, cause)) for cause in causes]
+
+
+def reject_names(
+    names: Iterable[str], known: Collection[str], where: str, problems: Sequence[str] = ()
+) -> None:
+    import difflib
+
+    strangers = [name for name in names if name not in known]
+    by_lower = {name.lower(): name for name in sorted(known) if "@" not in name[1:]}
+    near = [
+        by_lower[match]
+        for name in map(str.lower, strangers)
+        for match in (
+            *difflib.get_close_matches(name, by_lower),
+            *(each for each in by_lower if name and name in each),
+        )
+    ]
+    hint = f"did you mean {', '.join([*dict.fromkeys(near)][:5])}?" if near else ""
+    raise UsageError(
+        "; ".join([*problems, f"not found in the {where}: {', '.join(strangers)}"]), hint
+    )
+
+
+def _validate(options: Options) -> None:
+    if options.force and not options.names:
+        raise UsageError("--force needs the names of the plugins to purge")
+    if options.host_version and not versions.parse(options.host_version):
+        raise UsageError(f"--host-version {options.host_version} is not a version such as 1.19.5")
+
+
+def _cached_names(sites: Sequence[Site], machine: Machine) -> set[str]:
+    nothing = config.Config([], set(), [])
+    readable = (site for site in sites if os.access(site.zone.folder, os.R_OK))
+    return {entry.name for site in readable for entry in scan.find(site, nothing, (), machine)}
+
+
+def _context(machine: Machine, options: Options, settings: Settings, *, complete: bool) -> Context:
+    return Context(
+        host_version=options.host_version or host.version(machine),
+        age_gate=settings.age_gate(),
+        default_tag=settings.get("tag") or "latest",
+        npm_is_offline=settings.get("offline") == "true",
+        config_is_complete=complete,
+    )
+
+
+def _unless_tried(entry: Entry, found: Verdict) -> Verdict:
+    """A release that was published incomplete would otherwise be purged on every run."""
+    defect = entry.defect
+    if not (found.purge and defect and versions.same(entry.version, found.target)):
+        return found
+    earlier = (slot.record for slot in trash.contents(entry.site.zone.root).restorable)
+    same = (entry.site.layout, entry.key, entry.version, defect.text)
+    tried = any((each.layout, each.key, each.version, each.defect) == same for each in earlier)
+    if tried and integrity.is_as_installed(defect, entry.install_root):
+        note = "a fresh install came out the same, so the release itself is at fault"
+        return found._replace(purge=False, reason=f"{found.reason}; {note}")
+    return found
+
+
+def _row(entry: Entry, found: Verdict) -> Row:
+    return Row(
+        name=entry.name,
+        spec=entry.spec.raw,
+        layout=entry.site.layout,
+        path=str(entry.site.path(entry.key)),
+        version=entry.version,
+        target=found.target,
+        state=found.state,
+        action=Action.KEPT,
+        reason=found.reason,
+    )
+
+
+def _approve(entry: Entry, row: Row) -> guard.Approved | None:
+    try:
+        if row.state is State.LINKED:
+            raise guard.Refusal(guard.Layer.STRUCTURE, "someone's source is never touched")
+        if entry.needed_by:
+            raise guard.Refusal(guard.Layer.STRUCTURE, entry.needed_by)
+        approved = guard.approve(entry.site.zone, entry.key)
+    except guard.Refusal as refusal:
+        row.settle(Action.REFUSED, str(refusal))
+        return None
+    row.settle(Action.PLANNED)
+    return approved

@@ -1,0 +1,113 @@
+"""Puts purged entries back."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from relhyg.cache import change, disk, flat, guard, layouts, structure, trash
+from relhyg.cache.entry import Action, Row, State
+from relhyg.cache.journal import Record
+from relhyg.cache.layouts import Site, Style
+from relhyg.cache.locks import HostLocks
+from relhyg.cache.plan import reject_names, relative_variables
+from relhyg.errors import RelhygError
+from relhyg.machine import Machine
+from relhyg.npm import spec
+
+
+class Step(NamedTuple):
+    row: Row
+    site: Site
+    slot: trash.Slot
+    approved: guard.Approved
+
+
+class Plan(NamedTuple):
+    rows: list[Row]
+    steps: list[Step]
+    sites: list[Site]
+    problems: list[str]
+
+
+def make(machine: Machine, names: Sequence[str]) -> Plan:
+    """The entries of the last purge, or the latest copies of the named plugins."""
+    plan = Plan([], [], layouts.sites(machine), relative_variables(machine))
+    found = []
+    for root in change.roots(plan.sites):
+        contents = trash.contents(root)
+        plan.problems.extend(contents.problems)
+        here = {site.layout: site for site in plan.sites if site.zone.root.real == root.real}
+        found += [
+            (here[s.record.layout], s) for s in contents.restorable if s.record.layout in here
+        ]
+    known = {alias for _, slot in found for alias in _aliases(slot.record)}
+    if not known.issuperset(names):
+        reject_names(names, known, "trash", plan.problems)
+    last = max((slot.record.purged_at for _, slot in found), default=None)
+    for site, slot in sorted(found, key=lambda pair: (pair[0].layout, pair[1].record.key)):
+        record = slot.record
+        if _aliases(record).intersection(names) if names else record.purged_at == last:
+            row = _row(site, record)
+            plan.rows.append(row)
+            with change.recording_failure(row):
+                plan.steps.append(Step(row, site, slot, _approve(site, record)))
+    return plan
+
+
+def apply(plan: Plan, machine: Machine) -> None:
+    host_locks = HostLocks(machine)
+    for row, site, slot, approved in plan.steps:
+        with change.recording_failure(row), change.locked(site, slot.record.key, host_locks):
+            if slot not in trash.contents(site.zone.root).restorable:
+                raise RelhygError("it has left the trash in the meantime")
+            if site.style is Style.BUN:
+                _restore_with_lines(slot, approved)
+            else:
+                trash.take_back(slot.path, approved)
+            row.settle(Action.RESTORED)
+
+
+def _restore_with_lines(slot: trash.Slot, approved: guard.Approved) -> None:
+    guard.recheck(approved)
+    root = approved.zone.root.real
+    lines = current = flat.lines_of(root, slot.record.name)
+    try:
+        flat.rewrite(root, slot.path, drop=current)
+        trash.take_back(slot.path, approved)
+        lines = slot.record.lines
+    finally:
+        flat.rewrite(root, slot.path, add=lines)
+
+
+def _approve(site: Site, record: Record) -> guard.Approved:
+    def replaceable(root: Path, path: Path) -> str | None:
+        if not site.style.is_flat and disk.is_folder(path):
+            if (path / ".npmrc").exists():
+                return f"{path} now has an .npmrc of its own"
+            if all(name.startswith(".") for name in disk.names(path)):
+                return None  # A failed install leaves an empty entry.
+            for folder in (path, *structure.generations(path)):
+                if disk.is_link(folder / "node_modules" / record.name):
+                    return f"{path} now links to someone's source"
+        return site.zone.structure(root, path)
+
+    zone = site.zone._replace(structure=replaceable)
+    return guard.approve(zone, record.key, must_exist=False)
+
+
+def _aliases(record: Record) -> set[str]:
+    return {record.name, record.key, record.spec, spec.parse(record.spec).package or record.name}
+
+
+def _row(site: Site, record: Record) -> Row:
+    return Row(
+        name=record.name,
+        spec=record.spec,
+        layout=record.layout,
+        path=str(site.path(record.key)),
+        version=record.version,
+        target=record.version,
+        state=next((state for state in State if state == record.state), State.UNKNOWN),
+        action=Action.PLANNED,
+        reason=f"purged on {record.purged_at:%Y-%m-%d at %H:%M}",
+    )

@@ -1,0 +1,67 @@
+"""The `relhyg` command. Each job's code is imported only when its command runs."""
+
+import contextlib
+import gc
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from relhyg import __version__
+from relhyg.cli import cache
+from relhyg.errors import Exit
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("clean-cache")(cache.clean_cache)
+app.command("restore")(cache.restore)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"relhyg {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def relhyg(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Release and cache hygiene: get fixes to users, and tell them what changed.
+
+    Example: relhyg clean-cache --dry-run
+    """
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        app(arguments, prog_name="relhyg")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+    return Exit.DONE
+
+
+def main() -> None:
+    # Imports make many objects and no garbage; looking for some costs a tenth of a short run.
+    gc.freeze()
+    gc.set_threshold(200_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    code = run(sys.argv[1:])
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    # Skips the interpreter's slow teardown, and any thread that still waits for a server.
+    os._exit(code)

@@ -1,0 +1,121 @@
+"""The text that `clean-cache` and `restore` print."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from relhyg.cache import change, trash
+from relhyg.cache.entry import Action, Row, State
+from relhyg.cache.layouts import Site
+from relhyg.cli.terminal import Terminal, Text, aligned
+from relhyg.machine import Machine
+
+_STYLES = {
+    State.BROKEN: "red",
+    State.STALE: "yellow",
+    State.UNKNOWN: "red",
+    State.HELD: "cyan",
+    State.PINNED: "cyan",
+    State.CURRENT: "green",
+}
+
+
+class Report(NamedTuple):
+    machine: Machine
+    rows: Sequence[Row]
+    sites: Sequence[Site]
+    verb: str
+    undo: bool
+
+    @property
+    def searched(self) -> list[Path]:
+        if self.verb == "restore":
+            return [root.given / trash.FOLDER for root in change.roots(self.sites)]
+        return [site.path() for site in self.sites]
+
+    def short(self, text: object) -> str:
+        home = re.escape(os.path.join(self.machine.home, ""))
+        return re.sub(rf"(?<![^\s(]){home}", lambda _: f"~{os.sep}", str(text))
+
+
+def count(number: int) -> str:
+    return f"{number} entry" if number == 1 else f"{number} entries"
+
+
+def show_plan(out: Terminal, report: Report, running: Sequence[int]) -> None:
+    if not report.rows:
+        nothing = "Nothing to restore" if report.verb == "restore" else "No cached plugin found"
+        out.line(f"{nothing}. Looked in:")
+        for folder in report.searched:
+            out.line("  ", report.short(folder))
+        return
+    table = list(zip(report.rows, aligned([_cells(r, report) for r in report.rows]), strict=True))
+    for site in report.sites:
+        here = [(row, cells) for row, cells in table if row.layout == site.layout]
+        if here:
+            out.line(Text(report.short(site.path()), "bold"))
+        for row, cells in here:
+            out.line("  ", *cells)
+            if _needs_reason(row, report):
+                out.paragraph(report.short(row.reason), "dim", indent=6)
+    out.line()
+    if any(row.action is Action.PLANNED for row in report.rows):
+        ids = ", ".join(map(str, running))
+        out.line(f"OpenCode is running (process {ids})." if running else "OpenCode is not running.")
+
+
+def show_outcome(
+    out: Terminal, report: Report, tried: Sequence[Row], running: Sequence[int]
+) -> None:
+    done = [row for row in tried if row.action in (Action.PURGED, Action.RESTORED)]
+    for row in done:
+        out.line(Text(row.action.capitalize(), "green"), f" {row.spec}: {_versions(row, report)}")
+    for row in tried:
+        if (
+            row not in done
+            and row.action is not Action.PLANNED
+            and "you declined" not in row.reason
+        ):
+            out.paragraph(f"Did not {report.verb} {row.spec}: {report.short(row.reason)}", "red")
+    if done:
+        out.paragraph(_next_step(report, done, running), "bold")
+        if report.undo:
+            out.line(f"To undo, run `relhyg restore` within {trash.KEEP.days} days.")
+    elif planned := sum(row.action is Action.PLANNED for row in tried):
+        out.line(f"Would {report.verb} {count(planned)}. Nothing was changed.")
+    elif tried or any(row.action is Action.REFUSED for row in report.rows):
+        out.line("Nothing was changed.")
+    elif report.rows:
+        unknown = sum(row.state is State.UNKNOWN for row in report.rows)
+        doubt = f", but {count(unknown)} could not be checked" if unknown else ""
+        out.line(f"Nothing to {report.verb}{doubt}.")
+
+
+def _cells(row: Row, report: Report) -> list[Text]:
+    marks = {Action.PLANNED: Text(report.verb, "bold"), Action.KEPT: Text("keep", "dim")}
+    return [
+        marks.get(row.action, Text(row.action, "red")),
+        Text(row.state, _STYLES.get(row.state, "dim")),
+        Text(row.spec),
+        Text(_versions(row, report) if row.action is not Action.KEPT else row.version or ""),
+    ]
+
+
+def _versions(row: Row, report: Report) -> str:
+    version = row.version or "unknown version"
+    return f"{version} -> {row.target}" if row.target and report.verb == "purge" else version
+
+
+def _needs_reason(row: Row, report: Report) -> bool:
+    obvious = row.state in (State.STALE, State.CURRENT, State.OTHER)
+    return not obvious or row.action is Action.REFUSED or report.verb == "restore"
+
+
+def _next_step(report: Report, done: Sequence[Row], running: Sequence[int]) -> str:
+    goal = "load what was restored" if report.verb == "restore" else "install the fresh versions"
+    has_service = running and any(row.layout == "npm" for row in done)
+    return f"Restart OpenCode to {goal}" + (
+        ", with `opencode service restart` for its background service." if has_service else "."
+    )

@@ -1,0 +1,19 @@
+"""The flags that several commands share."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+
+class DataFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+Format = Annotated[DataFormat, typer.Option("--format", help="How to print the result.")]
+DryRun = Annotated[bool, typer.Option("-n", "--dry-run", help="Show the plan and change nothing.")]
+Yes = Annotated[bool, typer.Option("-y", "--yes", help="Do not ask.")]
+Registry = Annotated[
+    str | None, typer.Option(metavar="URL", help="Ask this registry, not your configured one.")
+]

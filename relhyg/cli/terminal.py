@@ -1,0 +1,105 @@
+"""All printing and prompting. Outside text stays text, and secrets stay out."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import textwrap
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, TextIO
+
+SCHEMA = 1
+_COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+# Control characters, and those that reorder or break a line.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# In folder names an address has lost a slash, and on Windows its colon and question mark too.
+_LOGIN = re.compile(r"((?:https?|ssh|git)[:_][/\\]{1,2})(?!git@)[^/\\@\s]+@", re.I)
+_SECRET_QUERY = re.compile(
+    r"([?&_](?:\w*token|\w*key|sig|signature|secret|password|auth)=)[^&#\s]+", re.I
+)
+
+
+class Text(NamedTuple):
+    text: str
+    style: str = ""
+
+
+def redact(text: str) -> str:
+    return _SECRET_QUERY.sub(r"\1***", _LOGIN.sub(r"\1***@", text))
+
+
+def harmless(text: str) -> str:
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], redact(text))
+
+
+def width_of(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(char)) for char in text)
+
+
+def aligned(rows: Sequence[Sequence[Text]], widest: int = 40) -> Iterator[list[Text]]:
+    """Pads cells into columns. An overlong cell pushes its own row and no other."""
+    widths = [[width_of(harmless(cell.text)) for cell in row] for row in rows]
+    columns = [max((w for w in c if w <= widest), default=0) for c in zip(*widths, strict=True)]
+    for row, used in zip(rows, widths, strict=True):
+        line = []
+        for cell, width, column in zip(row, used, columns, strict=True):
+            line += [cell, Text(" " * (max(column - width, 0) + (2 if column or width else 0)))]
+        yield line
+
+
+class Terminal:
+    def __init__(self, stream: TextIO, env: Mapping[str, str]) -> None:
+        self._stream = stream
+        self.is_interactive = stream.isatty()
+        self.width = shutil.get_terminal_size().columns if self.is_interactive else None
+        # Windows' old console shows the codes as they are; its successors set one of these.
+        capable = sys.platform != "win32" or bool({"WT_SESSION", "TERM_PROGRAM"} & env.keys())
+        wanted = not env.get("NO_COLOR") and env.get("TERM") != "dumb"
+        self._colour = self.is_interactive and capable and wanted
+
+    def line(self, *parts: Text | str) -> None:
+        painted = (self._paint(Text(p) if isinstance(p, str) else p) for p in parts)
+        self.write("".join(painted).rstrip(" ") + "\n")
+
+    def paragraph(self, text: str, style: str = "", indent: int = 0) -> None:
+        lines = [harmless(text)]
+        if self.width:
+            room = max(self.width - indent - 1, 20)
+            lines = textwrap.wrap(lines[0], room, break_long_words=False, break_on_hyphens=False)
+        for line in lines:
+            self.line(" " * indent, Text(line, style))
+
+    def json(self, document: Mapping[str, object]) -> None:
+        self.write(json.dumps(_redacted({"schema": SCHEMA, **document}), indent=2) + "\n")
+
+    def confirm(self, question: str) -> bool:
+        self.write(f"{question} [y/N] ")
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def write(self, text: str) -> None:
+        """For text that is already safe."""
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except BrokenPipeError:
+            # The reader has seen enough; the work, and its exit code, still count.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+
+    def _paint(self, part: Text) -> str:
+        text = harmless(part.text)
+        if self._colour and part.style and text:
+            return f"\x1b[{_COLOURS[part.style]}m{text}\x1b[0m"
+        return text
+
+
+def _redacted(value: object) -> object:
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, dict):
+        return {key: _redacted(item) for key, item in value.items()}
+    return [_redacted(item) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,80 @@
+"""Bounded reads and atomic writes."""
+
+import contextlib
+import json
+import os
+import re
+import stat
+from pathlib import Path
+from typing import Any
+
+from relhyg.errors import FileError, UnreadableFile
+
+MIB = 1024 * 1024
+SETTINGS_LIMIT = 8 * MIB
+
+
+def read_bytes(path: Path | str, limit: int = SETTINGS_LIMIT) -> bytes | None:
+    """A file's content, or None if there is no such file."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            # People silence a settings file by pointing it at the null device.
+            if stat.S_ISCHR(status.st_mode):
+                return b""
+            raise FileError(path, "not a regular file")
+        if status.st_size > limit:
+            raise FileError(path, f"larger than the limit of {size(limit)}")
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise UnreadableFile(path, f"cannot be read ({error.strerror})") from error
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, or whatever a byte order mark announces."""
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def read_text(path: Path | str, limit: int = SETTINGS_LIMIT) -> str | None:
+    data = read_bytes(path, limit)
+    return None if data is None else decode(data)
+
+
+def parse_toml(text: str, source: object) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise FileError(source, "nested too deeply") from None
+    except ValueError as error:
+        cause, _, place = str(error).partition(" (at ")
+        line = re.match(r"line (\d+)", place)
+        last = text.count("\n") + 1
+        raise FileError(
+            source, f"not valid TOML: {cause}", int(line[1]) if line else last
+        ) from None
+
+
+def write_atomically(path: Path, data: bytes, drafts: Path | None = None) -> None:
+    """Readers, and a kill at any moment, see the old content or the new."""
+    draft = (drafts or path.parent) / f".{path.name}.relhyg-{os.urandom(4).hex()}"
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+        with contextlib.suppress(FileNotFoundError):
+            os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+        os.replace(draft, path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def size(count: int) -> str:
+    for unit, scale in (("GiB", 1024 * MIB), ("MiB", MIB), ("KiB", 1024)):
+        if count >= scale:
+            return f"{count / scale:.1f}".removesuffix(".0") + f" {unit}"
+    return f"{count} B"

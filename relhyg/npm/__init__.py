@@ -1,0 +1,1 @@
+"""The rules of npm: specs, versions, settings and the registry."""

@@ -1,0 +1,56 @@
+"""Asks a registry about packages."""
+
+from typing import TypeVar
+
+import msgspec
+
+from relhyg import http
+from relhyg.http.client import Client
+from relhyg.npm.packument import Packument
+from relhyg.npm.settings import Address
+
+# Artifactory answers 406 unless plain JSON is acceptable too.
+ABBREVIATED = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"
+FULL = "application/json"
+Shape = TypeVar("Shape")
+
+
+def fetch_packument(client: Client, address: Address, package: str, *, dates: bool) -> Packument:
+    response = get(client, address, address.of(package), {"Accept": FULL if dates else ABBREVIATED})
+    return read_packument(response, address)
+
+
+def get(client: Client, address: Address, url: str, headers: dict[str, str]) -> http.Response:
+    try:
+        return client.request(url, headers, address.credential)
+    except http.Missing as error:
+        raise _missing(address, f"HTTP {error.status}") from None
+    except http.Denied as error:
+        known = any(address.credential)
+        error.hint = "check its token" if known else "npm's settings hold no token for it"
+        raise
+
+
+def read_packument(response: http.Response, address: Address) -> Packument:
+    packument = decode(response, Packument, address)
+    if packument.versions:
+        return packument
+    if packument.time:
+        raise _missing(address, "unpublished")
+    raise _not_metadata(address)
+
+
+def decode(response: http.Response, shape: type[Shape], address: Address) -> Shape:
+    try:
+        return msgspec.json.decode(response.body, type=shape)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        raise _not_metadata(address) from None
+
+
+def _missing(address: Address, cause: str) -> http.Missing:
+    return http.Missing(f"{http.host_of(address.url)} does not have this package ({cause})")
+
+
+def _not_metadata(address: Address) -> http.HttpError:
+    message = f"{http.host_of(address.url)} did not answer with package metadata"
+    return http.HttpError(message, "check the registry's address and any proxy")

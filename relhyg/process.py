@@ -1,0 +1,72 @@
+"""Subprocesses: an argument list, an explicit folder, a timeout, and no survivors."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from relhyg.errors import RelhygError
+
+
+class ProcessError(RelhygError):
+    """The program is missing, or did not finish."""
+
+
+class Output(NamedTuple):
+    code: int
+    stdout: bytes
+    stderr: str
+
+
+def find(program: str, env: Mapping[str, str]) -> str | None:
+    """Search PATH alone: Windows' own search starts in the current folder, which is untrusted."""
+    suffixes = (".exe", ".cmd") if sys.platform == "win32" else ("",)
+    for folder in filter(os.path.isabs, env.get("PATH", os.defpath).split(os.pathsep)):
+        for suffix in suffixes:
+            path = os.path.join(folder, program + suffix)
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return path
+    return None
+
+
+def run(
+    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float, feed: bytes = b""
+) -> Output:
+    program = find(argv[0], env)
+    if program is None:
+        raise ProcessError(f"{argv[0]} was not found", "install it, or add it to PATH")
+    # Its own session has no terminal to prompt on, and can be killed with all its children.
+    with subprocess.Popen(
+        [program, *argv[1:]],
+        cwd=cwd,
+        env=env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as child:
+        try:
+            stdout, stderr = child.communicate(feed, timeout)
+        except subprocess.TimeoutExpired:
+            raise ProcessError(f"{argv[0]} did not finish within {timeout:.0f} s") from None
+        finally:
+            if child.returncode is None:
+                _kill_tree(child.pid)
+    return Output(child.returncode, stdout, stderr.decode(errors="replace").strip())
+
+
+def _kill_tree(pid: int) -> None:
+    if sys.platform == "win32":
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            parent = psutil.Process(pid)
+            for process in (*parent.children(recursive=True), parent):
+                process.kill()
+    else:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(pid, signal.SIGKILL)
