@@ -1,0 +1,20 @@
+import argparse
+import random
+import tempfile
+from pathlib import Path
+
+from scripts.benchmarks import cache
+
+JOBS = {"cache": cache.run}
+
+parser = argparse.ArgumentParser(prog="scripts/bench")
+parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)}")
+parser.add_argument("--runs", type=int, default=7)
+parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+arguments = parser.parse_args()
+if set(arguments.jobs) - JOBS.keys():
+    parser.error(f"the jobs are {', '.join(JOBS)}")
+print(f"Seed {arguments.seed}, median of {arguments.runs} runs.")
+for job in arguments.jobs or JOBS:
+    with tempfile.TemporaryDirectory() as scratch:
+        JOBS[job](Path(scratch), random.Random(arguments.seed), arguments.runs)
