@@ -24,7 +24,7 @@ def read_bytes(path: Path | str, limit: int = SETTINGS_LIMIT) -> bytes | None:
                 return b""
             raise FileError(path, "not a regular file")
         if status.st_size > limit:
-            raise FileError(path, f"larger than the limit of {size(limit)}")
+            raise too_large(path, limit)
         with open(path, "rb", buffering=0) as file:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
@@ -33,9 +33,23 @@ def read_bytes(path: Path | str, limit: int = SETTINGS_LIMIT) -> bytes | None:
         raise UnreadableFile(path, f"cannot be read ({error.strerror})") from error
 
 
-def decode(data: bytes) -> str:
+def too_large(source: object, limit: int) -> FileError:
+    return FileError(source, f"larger than the limit of {size(limit)}")
+
+
+def refuse_conflict(text: str, source: object) -> None:
+    offset = f"\n{text}".find("\n<<<<<<< ")
+    if offset >= 0:
+        raise FileError(source, "has merge conflict markers", line_at(text, offset))
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, max(offset, 0)) + 1
+
+
+def decode(data: bytes, errors: str = "replace") -> str:
     """UTF-8, or whatever a byte order mark announces."""
-    return data.decode(json.detect_encoding(data), "replace")
+    return data.decode(json.detect_encoding(data), errors)
 
 
 def read_text(path: Path | str, limit: int = SETTINGS_LIMIT) -> str | None:

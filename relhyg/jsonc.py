@@ -36,11 +36,9 @@ def _parse_leniently(text: str, source: object) -> object:
     except pyjson5.Json5DecoderException as error:
         if not any(_tokens(text, 0)):
             return {}
-        if marker := re.search(r"^<{7} ", text, re.M):
-            line = line_at(text, marker.start())
-            raise FileError(source, "has merge conflict markers", line) from None
+        files.refuse_conflict(text, source)
         near = re.search(r"near (\d+)", str(error.message))
-        line = line_at(text, int(near[1]) - 1 if near else len(text))
+        line = files.line_at(text, int(near[1]) - 1 if near else len(text))
         raise FileError(source, "not valid JSON", line) from None
 
 
@@ -59,10 +57,6 @@ def table(value: object, *keys: str) -> dict[str, Any]:
 def text_at(value: object, *keys: str) -> str | None:
     found = table(value, *keys[:-1]).get(keys[-1])
     return found if isinstance(found, str) else None
-
-
-def line_at(text: str, offset: int) -> int:
-    return text.count("\n", 0, max(offset, 0)) + 1
 
 
 class Member(NamedTuple):

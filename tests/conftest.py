@@ -10,8 +10,10 @@ from hypothesis import HealthCheck, settings
 
 from relhyg.cli import app
 from relhyg.machine import Machine
+from tests.support.github import GitHub
 from tests.support.home import Home, scratch_env
 from tests.support.registry import Registry
+from tests.support.repo import Repo
 
 settings.register_profile(
     "seeded",
@@ -100,6 +102,14 @@ class Result(NamedTuple):
     def outcome(self):
         return self.code, self.entry["state"], self.entry["action"]
 
+    @property
+    def titles(self):
+        return [fragment["title"] for fragment in self.json["fragments"]]
+
+    @property
+    def rules(self):
+        return [finding["rule"] for finding in self.json["findings"]]
+
     def by_name(self, field):
         return {entry["name"]: entry[field] for entry in self.json["entries"]}
 
@@ -156,3 +166,22 @@ def outdated(home, registry):
         return entries[0] if len(entries) == 1 else entries
 
     return make
+
+
+@pytest.fixture
+def repo(project):
+    return Repo(project)
+
+
+@pytest.fixture
+def github(monkeypatch):
+    monkeypatch.setattr("relhyg.repo.github.WRITE_GAP", 0)
+    with GitHub() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def preview(relhyg):
+    return lambda *arguments: relhyg("notes", "preview", "--format", "json", *arguments)

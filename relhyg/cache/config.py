@@ -126,7 +126,7 @@ def _specs(listed: object, key: str, source: Path | str, text: str) -> Iterator[
             item = item.get("package")
         if not isinstance(item, str):
             written = re.search(rf"\b{key}[\"']?\s*[:=]", text)
-            line = jsonc.line_at(text, written.start()) if written else None
+            line = files.line_at(text, written.start()) if written else None
             shapes = '"name", ["name", {...}] or {"package": "name"}'
             raise FileError(source, f'"{key}" must be a list of {shapes}', line)
         yield item

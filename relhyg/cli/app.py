@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from relhyg import __version__
-from relhyg.cli import cache
+from relhyg.cli import cache, notes
 from relhyg.errors import Exit
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command("clean-cache")(cache.clean_cache)
 app.command("restore")(cache.restore)
+app.add_typer(notes.app, name="notes")
 
 
 def _show_version(asked: bool) -> None:

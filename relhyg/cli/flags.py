@@ -11,6 +11,14 @@ class DataFormat(StrEnum):
     JSON = "json"
 
 
+class FindingFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    GITHUB = "github"
+
+
+ReportFormat = Annotated[FindingFormat, typer.Option("--format", help="How to print the result.")]
 Format = Annotated[DataFormat, typer.Option("--format", help="How to print the result.")]
 DryRun = Annotated[bool, typer.Option("-n", "--dry-run", help="Show the plan and change nothing.")]
 Yes = Annotated[bool, typer.Option("-y", "--yes", help="Do not ask.")]

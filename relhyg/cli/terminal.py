@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import stat
 import sys
 import textwrap
 import unicodedata
@@ -14,11 +15,14 @@ SCHEMA = 1
 _COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 # Control characters, and those that reorder or break a line.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE_IN_PAGE = re.compile(_UNSAFE.pattern.replace(r"\x00-", r"\x00-\x08\x0b-"))
 # In folder names an address has lost a slash, and on Windows its colon and question mark too.
 _LOGIN = re.compile(r"((?:https?|ssh|git)[:_][/\\]{1,2})(?!git@)[^/\\@\s]+@", re.I)
 _SECRET_QUERY = re.compile(
     r"([?&_](?:\w*token|\w*key|sig|signature|secret|password|auth)=)[^&#\s]+", re.I
 )
+# A GitHub Actions runner obeys these in a step's output.
+_RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)")
 
 
 class Text(NamedTuple):
@@ -31,7 +35,15 @@ def redact(text: str) -> str:
 
 
 def harmless(text: str) -> str:
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], redact(text))
+    return _UNSAFE.sub(_spelled_out, redact(text))
+
+
+def _spelled_out(match: re.Match[str]) -> str:
+    return ascii(match[0])[1:-1]
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def width_of(text: str) -> int:
@@ -61,10 +73,12 @@ class Terminal:
         capable = sys.platform != "win32" or bool({"WT_SESSION", "TERM_PROGRAM"} & env.keys())
         wanted = not env.get("NO_COLOR") and env.get("TERM") != "dumb"
         self._colour = self.is_interactive and capable and wanted
+        self._is_logged = env.get("GITHUB_ACTIONS") == "true" and _is_pipe(stream)
 
     def line(self, *parts: Text | str) -> None:
         painted = (self._paint(Text(p) if isinstance(p, str) else p) for p in parts)
-        self.write("".join(painted).rstrip(" ") + "\n")
+        text = "".join(painted).rstrip(" ")
+        self.write(_RUNNER_COMMAND.sub("\\g<0>\N{ZERO WIDTH SPACE}", text) + "\n")
 
     def paragraph(self, text: str, style: str = "", indent: int = 0) -> None:
         lines = [harmless(text)]
@@ -74,8 +88,18 @@ class Terminal:
         for line in lines:
             self.line(" " * indent, Text(line, style))
 
-    def json(self, document: Mapping[str, object]) -> None:
-        self.write(json.dumps(_redacted({"schema": SCHEMA, **document}), indent=2) + "\n")
+    def quote(self, text: str) -> None:
+        """Lines of a published page: not redacted, and no commands to a runner that logs them."""
+        text = _UNSAFE_IN_PAGE.sub(_spelled_out, text.replace("\r\n", "\n")).removesuffix("\n")
+        if self._is_logged and any(map(_RUNNER_COMMAND.search, text.split("\n"))):
+            token = os.urandom(16).hex()
+            text = f"::stop-commands::{token}\n{text}\n::{token}::"
+        self.write(f"{text}\n")
+
+    def json(self, document: Mapping[str, object], verbatim: bool = False) -> None:
+        whole = {"schema": SCHEMA, **document}
+        text = json.dumps(whole if verbatim else _redacted(whole), indent=2)
+        self.write(text.replace("##[", "#\\u0023[") + "\n")
 
     def confirm(self, question: str) -> bool:
         self.write(f"{question} [y/N] ")
@@ -95,6 +119,13 @@ class Terminal:
         if self._colour and part.style and text:
             return f"\x1b[{_COLOURS[part.style]}m{text}\x1b[0m"
         return text
+
+
+def _is_pipe(stream: TextIO) -> bool:
+    try:
+        return not stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    except OSError:
+        return True
 
 
 def _redacted(value: object) -> object:

@@ -89,3 +89,11 @@ def host_of(url: str) -> str:
     scheme, host, port = origin(url)
     host = f"[{host}]" if ":" in host else host
     return host if (scheme, port) in (("https", 443), ("http", 80)) else f"{host}:{port}"
+
+
+def is_address(url: str) -> bool:
+    try:
+        origin(url)
+    except ValueError:
+        return False
+    return True

@@ -3,9 +3,9 @@ import random
 import tempfile
 from pathlib import Path
 
-from scripts.benchmarks import cache
+from scripts.benchmarks import cache, notes
 
-JOBS = {"cache": cache.run}
+JOBS = {"cache": cache.run, "notes": notes.run}
 
 parser = argparse.ArgumentParser(prog="scripts/bench")
 parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)}")

@@ -53,8 +53,4 @@ def _case(home, rng, runs, plugins, files, target):
         for flags in ("--yes", "--yes --format json"):
             argv = relhyg("clean-cache", *flags.split())
             commands.append(Command(f"clean-cache {flags}", argv, home.path, env, after=undo))
-        peer, *ours = measure.race(commands, runs)
-    case = f"{plugins} plugins of {files:,} files"
-    measure.show(case, peer)
-    for timing in ours:
-        measure.show(case, timing, peer, target)
+        measure.compare(f"{plugins} plugins of {files:,} files", commands, runs, target)

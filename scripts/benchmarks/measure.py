@@ -74,3 +74,12 @@ def show(case, timing, against=None, target=None):
     verdict = f"{target} ({'met' if ratio <= target else 'MISSED'})" if target else ""
     cells = (case, timing.label, f"{timing.seconds:.3f}", f"{timing.megabytes:.0f}")
     print("| " + " | ".join((*cells, compared, verdict)) + " |", flush=True)
+
+
+def compare(case, commands, runs, target=None):
+    """Each command against the first."""
+    peer, *ours = race(commands, runs)
+    show(case, peer)
+    for timing in ours:
+        show(case, timing, peer, target)
+    return ours

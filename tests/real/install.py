@@ -14,10 +14,15 @@ PLUGINS = (
     "opencode-wakatime@1.3.9",
     "@tarquinen/opencode-dcp@3.1.14",
 )
+TOOLS = {"release-please": "release-please@17.9.0"}
 
 
 def folder_of(spec):
     return FOLDER / spec.replace("/", "+")
+
+
+def package(tool):
+    return folder_of(TOOLS[tool]) / "node_modules" / TOOLS[tool].rpartition("@")[0]
 
 
 def host_package(version):
@@ -26,8 +31,8 @@ def host_package(version):
 
 
 def host_binary(version):
-    package = host_package(version)
-    return folder_of(f"{package}@{version}") / "node_modules" / package / "bin" / "opencode"
+    name = host_package(version)
+    return folder_of(f"{name}@{version}") / "node_modules" / name / "bin" / "opencode"
 
 
 def install(spec):
@@ -44,7 +49,8 @@ def install(spec):
 def main():
     if sys.platform != "linux" or not (shutil.which("npm") and shutil.which("unshare")):
         sys.exit("The real tests need Linux with npm and unshare; .ci/run installs both on Debian.")
-    for spec in (*(f"{host_package(version)}@{version}" for version in HOSTS), *PLUGINS):
+    hosts = (f"{host_package(version)}@{version}" for version in HOSTS)
+    for spec in (*hosts, *PLUGINS, *TOOLS.values()):
         install(spec)
 
 

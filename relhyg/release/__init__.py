@@ -1,0 +1,1 @@
+"""Does each release tell users what changed?"""

@@ -1,0 +1,1 @@
+"""A repository and the services around it: git, GitHub and release-please."""

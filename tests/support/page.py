@@ -1,0 +1,48 @@
+"""Markdown as GitHub's own parser and a browser would read it."""
+
+import cmarkgfm
+import html5lib
+from cmarkgfm.cmark import Options
+
+from relhyg.release import compose, fragment
+from relhyg.release.links import Links
+from relhyg.release.selection import Note
+from relhyg.settings import Notes
+from tests.support.repo import note
+
+LINKS = Links("https://example.invalid/team/demo", "c" * 40)
+
+
+def html(markdown):
+    options = Options.CMARK_OPT_UNSAFE | Options.CMARK_OPT_FOOTNOTES
+    extensions = ["table", "autolink", "strikethrough", "tasklist"]
+    return cmarkgfm.markdown_to_html_with_extensions(markdown, options, extensions)
+
+
+def dom(markdown):
+    return html5lib.parseFragment(html(markdown), namespaceHTMLElements=False)
+
+
+def texts(markdown, *tags):
+    return ["".join(each.itertext()) for each in dom(markdown).iter() if each.tag in tags]
+
+
+def prose(element):
+    """The runs of text outside code."""
+    if isinstance(element.tag, str) and element.tag not in ("code", "pre"):
+        yield element.text or ""
+        for child in element:
+            yield from prose(child)
+            yield child.tail or ""
+
+
+def sections(*contents):
+    encoded = (text if isinstance(text, bytes) else text.encode() for text in contents)
+    notes = [
+        Note(fragment.parse(note(f"n{i}"), data), None, None) for i, data in enumerate(encoded)
+    ]
+    return compose.sections(notes, Notes().types, LINKS, by_component=False)
+
+
+def composed(*contents):
+    return compose.join(sections(*contents))
