@@ -12,6 +12,7 @@ from relhyg.errors import FileError, UnreadableFile
 
 MIB = 1024 * 1024
 SETTINGS_LIMIT = 8 * MIB
+_PLAIN_ASCII = b"\t\n" + bytes(range(32, 127))
 
 
 def read_bytes(path: Path | str, limit: int = SETTINGS_LIMIT) -> bytes | None:
@@ -50,6 +51,11 @@ def line_at(text: str, offset: int) -> int:
 def decode(data: bytes, errors: str = "replace") -> str:
     """UTF-8, or whatever a byte order mark announces."""
     return data.decode(json.detect_encoding(data), errors)
+
+
+def is_plain_ascii(text: str) -> bool:
+    """Far quicker than a search for unprintable characters, and mostly spares one."""
+    return text.isascii() and not text.encode().translate(None, _PLAIN_ASCII)
 
 
 def read_text(path: Path | str, limit: int = SETTINGS_LIMIT) -> str | None:

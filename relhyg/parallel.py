@@ -1,5 +1,6 @@
 """Many slow calls at once, under one deadline."""
 
+import sys
 import threading
 import time
 from collections import deque
@@ -52,3 +53,24 @@ def gather(
     waiting.clear()
     for item in unanswered:
         yield item, RelhygError("no answer came in time")
+
+
+def begin(call: Callable[[], Result]) -> Callable[[], Result]:
+    """Starts a call that waits on a child process. The function returned gives its result."""
+    finished: SimpleQueue[Result | BaseException] = SimpleQueue()
+    # At the usual 5 ms, a busy main thread leaves the child's pipes standing full.
+    sys.setswitchinterval(0.0002)
+
+    def work() -> None:
+        try:
+            finished.put(call())
+        except BaseException as error:
+            finished.put(error)
+
+    def result() -> Result:
+        if isinstance(outcome := finished.get(), BaseException):
+            raise outcome
+        return outcome
+
+    threading.Thread(target=work, daemon=True).start()
+    return result

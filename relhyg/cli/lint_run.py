@@ -25,9 +25,10 @@ def lint_files(run: Invocation, files: list[Path]) -> Exit:
     checkout = Checkout(run.machine)
     settings = checkout.settings.notes
     config = release_please.load(checkout.root, settings)
-    folders = [owner.file(places.PENDING) for owner in places.owners(config)]
-    every = (path for folder in folders for path in places.on_disk(checkout, folder))
-    paths = dict.fromkeys(_named(checkout, files) if files else every)
+    owners = places.owners(config)
+    paths = dict.fromkeys(
+        _named(checkout, files) if files else places.pending_on_disk(checkout, owners)
+    )
     notes = (fragment.from_disk(checkout, path) for path in paths)
     found = [finding for note in notes for finding in lint.lint(note, config, settings.types)]
     formats.report(

@@ -31,7 +31,7 @@ def as_json(notes: Notes) -> list[dict[str, object]]:
     return [
         {
             "path": section.note.fragment.path,
-            "title": section.title,
+            "title": section.note.outline.title,
             "pr": section.note.pr,
             "commit": section.note.commit,
             "components": list(section.note.components),

@@ -11,6 +11,8 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TextIO
 
+from relhyg import files
+
 SCHEMA = 1
 _COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 # Control characters, and those that reorder or break a line.
@@ -90,7 +92,9 @@ class Terminal:
 
     def quote(self, text: str) -> None:
         """Lines of a published page: not redacted, and no commands to a runner that logs them."""
-        text = _UNSAFE_IN_PAGE.sub(_spelled_out, text.replace("\r\n", "\n")).removesuffix("\n")
+        if not files.is_plain_ascii(text):
+            text = _UNSAFE_IN_PAGE.sub(_spelled_out, text.replace("\r\n", "\n"))
+        text = text.removesuffix("\n")
         if self._is_logged and any(map(_RUNNER_COMMAND.search, text.split("\n"))):
             token = os.urandom(16).hex()
             text = f"::stop-commands::{token}\n{text}\n::{token}::"

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from relhyg.errors import describe
-from relhyg.release import fragment, places, selection
+from relhyg.release import fragment, places
+from relhyg.release.additions import Additions
 from relhyg.release.history import History, Release
 from relhyg.release.lineage import Lineage
 from relhyg.release.notes import Project
@@ -57,7 +58,7 @@ def _first_held(git: Git, releases: list[Release], owner: Package) -> dict[str, 
         archived = (c.path for c in changes if not c.old and places.is_archived(c.path))
         twins = {owner.file(f"{places.PENDING}/{path.rpartition('/')[2]}") for path in archived}
         lineage.origins |= dict.fromkeys(twins & lineage.origins.keys(), tag)
-    unreleased = selection.additions(git, releases[-1].commit, git.head, folders).new
+    unreleased = Additions(git, releases[-1].commit, git.head, folders).new()
     by_tag = {release.tag: release for release in releases}
     return {
         path: by_tag[tag]
@@ -76,8 +77,8 @@ def _released_by_all(
     ]
     age = {commit: number for number, commit in enumerate(git.ancestors(head))}
     for path in paths:
-        shared = selection.addressed(fragment.from_disk(project.checkout, path), project.config)
-        firsts = [own.get(path) for package, own in held if selection.is_for(shared, package)]
+        shared = fragment.from_disk(project.checkout, path).addressed(project.config)
+        firsts = [own.get(path) for package, own in held if shared.is_for(package)]
         if all(firsts):
             yield path, max(filter(None, firsts), key=lambda r: age.get(r.commit, -1))
 

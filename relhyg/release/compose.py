@@ -9,7 +9,6 @@ from typing import NamedTuple
 from relhyg import markdown
 from relhyg.release.fragment import known_type, one_line
 from relhyg.release.links import Links
-from relhyg.release.outline import outline
 from relhyg.release.selection import Note
 
 TOP_LEVEL = 2  # the level of release-please's version heading
@@ -17,7 +16,6 @@ TOP_LEVEL = 2  # the level of release-please's version heading
 
 class Section(NamedTuple):
     note: Note
-    title: str
     headings: tuple[str, ...]  # those above it: its components, its type
     is_breaking: bool
     whole: str
@@ -46,13 +44,14 @@ def sections(
 
 def _section(note: Note, headings: tuple[str, ...], is_breaking: bool, links: Links) -> Section:
     level = TOP_LEVEL + len(headings)
-    parts = outline(note.fragment, links)
-    heading = f"{'#' * level} {parts.title}"
+    heading = f"{'#' * level} {note.outline.title}"
     if note.commit:
         heading += f" ({links.origin(note.pr, note.commit)})"
     short = f"{heading}\n\n[Read this note]({links.file(note.fragment.path)})"
-    whole = short if note.fragment.problem else f"{heading}\n\n{parts.body(level)}".rstrip("\n")
-    return Section(note, parts.title, headings, is_breaking, whole, short)
+    whole = (
+        short if note.fragment.problem else f"{heading}\n\n{note.outline.body(level)}".rstrip("\n")
+    )
+    return Section(note, headings, is_breaking, whole, short)
 
 
 def join(parts: Sequence[Section]) -> str:

@@ -46,7 +46,9 @@ def _html_edits(document: Document) -> list[Edit]:
 def _plain_readings(document: Document) -> Iterator[Edit]:
     """Respells the two things after which GitHub's parser would see HTML where ours sees none."""
     source, in_code = document.source, False
-    for node in document.walk() if "<" in document.text else ():
+    if "<" not in document.text or not (document.has_html() or document.has_stray_backtick()):
+        return
+    for node in document.walk():
         if node.kind == "CodeBlock":
             in_code = node.opens
         elif node.kind == "InlineHtml" and _LINE_END.match(source, node.end):
@@ -79,7 +81,7 @@ def _reference_edits(document: Document) -> Iterator[Edit]:
 
 
 def _own_footnotes(document: Document, path: str) -> Iterator[Edit]:
-    if "[^" in document.text:
+    if document.elements("FootnoteDefinition"):
         prefix = b"%08x-" % zlib.crc32(ascii(path).encode())
         for node in document.walk():
             if node.kind.startswith("Footnote") and not node.closes:
@@ -88,7 +90,7 @@ def _own_footnotes(document: Document, path: str) -> Iterator[Edit]:
 
 
 def _absolute_links(document: Document, path: str, links: Links) -> Iterator[Edit]:
-    if "](" not in document.text:
+    if "]" not in document.text:
         return
     for link in (*document.elements("Link"), *document.elements("Image")):
         target = link.detail["dest_url"]
@@ -102,11 +104,10 @@ def _absolute_links(document: Document, path: str, links: Links) -> Iterator[Edi
 def closing_edits(document: Document) -> Iterator[Edit]:
     """Closes a fence left open, and keeps `---` lines in code and HTML from release-please."""
     source = document.source
-    if "```" in document.text or "~~~" in document.text:
-        for block, fence in document.unclosed_fences():
-            if block.end == len(source) and _is_outermost(document, block):
-                yield block.end, block.end, fence + b"\n"
-    if "---" not in document.text or not DELIMITER.search(document.text):
+    for block, fence in document.unclosed_fences():
+        if block.end == len(source) and _is_outermost(document, block):
+            yield block.end, block.end, fence + b"\n"
+    if "\n---" not in document.text or not DELIMITER.search(document.text):
         return
     for node in document.walk():
         if node.opens and node.kind in ("CodeBlock", "HtmlBlock"):

@@ -43,6 +43,12 @@ class Document:
             if kind in tag
         ]
 
+    def has_html(self) -> bool:
+        return "<" in self.text and any("Html" in e or "InlineHtml" in e for e, _ in self._events)
+
+    def has_stray_backtick(self) -> bool:
+        return any("Text" in event and "`" in event["Text"] for event, _ in self._events)
+
     def walk(self) -> Iterator[Node]:
         for event, span in self._events:
             kind, detail = _named(event)
@@ -53,7 +59,7 @@ class Document:
 
     def definitions(self) -> dict[str, Node]:
         """Link reference definitions, by label."""
-        if "]:" not in self.text:
+        if "]" not in self.text:
             return {}
         found: Any = pyromark.reference_definitions(self.text, options=_OPTIONS)
         return {

@@ -3,12 +3,15 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from relhyg import files, yaml
 from relhyg.errors import FileError
 from relhyg.repo.checkout import Checkout
-from relhyg.repo.git import Blob, Git
+from relhyg.repo.release_please import Config, Package
+
+if TYPE_CHECKING:
+    from relhyg.repo.git import Blob, Git
 
 SIZE_LIMIT = 256 * 1024
 FRONT_MATTER_LIMIT = 8 * 1024
@@ -42,6 +45,19 @@ class Fragment(NamedTuple):
         match = re.search(rf"^{key}\s*:", self.text, re.M | re.I)
         return files.line_at(self.text, match.start()) if match else 1
 
+    def addressed(self, config: Config) -> "Fragment":
+        """For a shared fragment. One that names an unknown package goes to all, and is not lost."""
+        for name in self.packages:
+            if not any(package.is_called(name) for package in config.packages):
+                known = ", ".join(package.label for package in config.packages)
+                cause = f"there is no package {name}; use {known}"
+                problem = FileError(self.path, cause, self.line_of("packages?"))
+                return self._replace(packages=(), problem=problem)
+        return self
+
+    def is_for(self, package: Package) -> bool:
+        return not self.packages or any(map(package.is_called, self.packages))
+
 
 def known_type(word: str, types: Mapping[str, str]) -> str | None:
     """The configured type that a word means."""
@@ -63,7 +79,7 @@ def from_disk(checkout: Checkout, path: str) -> Fragment:
         return Fragment(path, problem=error)
 
 
-def from_git(git: Git, blobs: Mapping[str, Blob]) -> list[Fragment]:
+def from_git(git: "Git", blobs: Mapping[str, "Blob"]) -> list[Fragment]:
     contents = git.read((blob.id for blob in blobs.values() if blob.is_file), SIZE_LIMIT)
     found = []
     for path, blob in blobs.items():
@@ -86,8 +102,11 @@ def parse(path: str, data: bytes) -> Fragment:
     try:
         if not path.lower().endswith((".md", ".markdown")):
             raise FileError(path, "not a Markdown file; end its name in .md")
-        text = files.decode(data, "strict").replace("\r\n", "\n").replace("\r", "\n")
-        matter, body = _split(UNPRINTABLE.sub("", text), path)
+        text = files.decode(data, "strict")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        clean = text if files.is_plain_ascii(text) else UNPRINTABLE.sub("", text)
+        matter, body = _split(clean, path)
         title, kind = (_line(matter, key, path) for key in ("title", "type"))
         if not title and not body.strip():
             raise FileError(path, "empty; say what changed for users", 1)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from relhyg import files
 from relhyg.errors import FileError
 from relhyg.findings import Finding, Severity
-from relhyg.release import fragment, markup, places, selection
+from relhyg.release import fragment, markup, places
 from relhyg.release.document import Document
 from relhyg.release.fragment import Fragment
 from relhyg.release.markup import Flaw
@@ -39,7 +39,7 @@ def is_slug(slug: str) -> bool:
 def lint(note: Fragment, config: Config, types: Mapping[str, str]) -> list[Finding]:
     flagged = list(_location(note.path, config))
     if note.path.startswith(places.PENDING) and places.has_shared_folder(config):
-        note = selection.addressed(note, config)
+        note = note.addressed(config)
     if note.problem:
         flagged.append((_rule_of(note.problem), note.problem.cause, note.problem.line))
     if note.text:

@@ -40,7 +40,7 @@ class Fault(NamedTuple):
 
 
 def faults(document: Document) -> list[Fault]:
-    if "<" not in document.text:
+    if not document.has_html():
         return []
     pairing = _Pairing()
     for node in document.walk():

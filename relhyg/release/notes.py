@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from relhyg.errors import RelhygError, UsageError
-from relhyg.release import compose, selection
+from relhyg.release import compose
 from relhyg.release.compose import Section
 from relhyg.release.history import History
 from relhyg.release.links import Links
-from relhyg.release.selection import Span
+from relhyg.release.selection import Selector, Span
 from relhyg.repo import release_please
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.git import Git, ShallowClone
@@ -102,9 +102,9 @@ class Project:
     def _notes(
         self, spans: list[Span], since: dict[str, str | None], on_disk: bool = False
     ) -> Notes:
-        notes = selection.select(self.checkout, self.config, spans, on_disk=on_disk)
         home = self.checkout.home
         links = Links("/".join(home) if home else None, spans[0].end or "HEAD")
+        notes = Selector(self.checkout, self.config, links, on_disk=on_disk).select(spans)
         types = self.checkout.settings.notes.types
         return Notes(
             compose.sections(notes, types, links, by_component=len(spans) > 1), links, since

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Iterable, KeysView
 from pathlib import Path
 
 from relhyg.repo.checkout import Checkout
@@ -11,7 +12,6 @@ from relhyg.repo.release_please import Config, Package
 RELEASES = "docs/releases"
 PENDING = f"{RELEASES}/pending"
 ROOT = Package()
-_PENDING = re.compile(rf"(?:^|/){PENDING}/")
 _ARCHIVED = re.compile(rf"(?:^|/){RELEASES}/(?:[^/]+/)*?[^/]*\d\.\d+\.\d[^/]*/")
 # Folder keepers, what editors and file managers leave behind, and pictures for fragments.
 _NO_FRAGMENT = re.compile(
@@ -22,11 +22,11 @@ _NO_FRAGMENT = re.compile(
 
 
 def is_fragment(path: str) -> bool:
-    return not _NO_FRAGMENT.fullmatch(posixpath.basename(path))
+    return not _NO_FRAGMENT.fullmatch(path.rpartition("/")[2])
 
 
 def is_pending(path: str) -> bool:
-    return _PENDING.search(path) is not None
+    return f"/{PENDING}/" in f"/{path}"
 
 
 def is_archived(path: str) -> bool:
@@ -45,6 +45,11 @@ def has_shared_folder(config: Config) -> bool:
 def owners(config: Config) -> list[Package]:
     """Whatever has a pending folder."""
     return [*config.packages, ROOT] if has_shared_folder(config) else config.packages
+
+
+def pending_on_disk(checkout: Checkout, of: Iterable[Package]) -> KeysView[str]:
+    paths = (path for owner in of for path in on_disk(checkout, owner.file(PENDING)))
+    return dict.fromkeys(paths).keys()
 
 
 def on_disk(checkout: Checkout, folder: str) -> list[str]:

@@ -11,7 +11,10 @@ from relhyg import process
 from relhyg.errors import RelhygError
 
 TIMEOUT = 120
-_OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "-c", "log.follow=false")
+_OPTIONS = (
+    *("--literal-pathspecs", "--no-optional-locks", "-c", "log.follow=false"),
+    *("-c", "core.deltaBaseCacheLimit=8m"),  # A walk reads each tree once; a large cache slows it.
+)
 _LOG = ("log", "-z", "--no-show-signature", "--no-color", "--encoding=UTF-8")
 # Similarity would take a new file for a renamed one.
 _RAW = ("--raw", "-r", "-z", "--no-abbrev", "--no-renames", "--root")
@@ -48,7 +51,7 @@ class Commit(NamedTuple):
 class Git:
     def __init__(self, root: Path, env: Mapping[str, str]) -> None:
         self._root = root
-        self._env = {**env, "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0"}
+        self._env = {**env, "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_FLUSH": "0"}
 
     def _run(self, *arguments: str, feed: str = "", codes: Sequence[int] = (0,)) -> process.Output:
         argv = ["git", *_OPTIONS, *arguments]
@@ -135,13 +138,26 @@ class Git:
         return found
 
     def log(
-        self, start: str | None, end: str, paths: Iterable[str], *, mainline: bool = True
+        self,
+        start: str | None,
+        end: str,
+        paths: Iterable[str],
+        *,
+        mainline: bool = True,
+        dense: bool = False,
     ) -> list[Commit]:
-        """The commits after `start` that change these paths, oldest first."""
+        """The commits after `start` that change these paths, oldest first.
+
+        `git log` compares each such commit twice, which is the slower way if they are `dense`.
+        """
         walk = ("--first-parent",) if mainline else ("--full-history", "--topo-order")
-        shape = ("--diff-merges=first-parent", "--reverse", "--format=%H %P%x00%s")
-        text = self._text(*_LOG, *_RAW, *walk, *shape, *_span(start, end), "--", *paths)
-        return list(_commits(text, has_subjects=True))
+        shape = (*_RAW, "--diff-merges=first-parent", "--format=%H %P%x00%s", "--encoding=UTF-8")
+        if dense:
+            commits = self._text("rev-list", *walk, *_span(start, end), "--")
+            text = self._text("diff-tree", "--stdin", *shape, "--", *paths, feed=commits)
+        else:
+            text = self._text(*_LOG, *shape, *walk, *_span(start, end), "--", *paths)
+        return list(_commits(text, has_subjects=True))[::-1]
 
     def messages(self, start: str | None, end: str, pattern: str) -> list[list[str]]:
         """The id and message of each mainline commit with a line that matches."""

@@ -211,6 +211,13 @@ def test_monorepo(repo, preview):
     assert (lost.code, lost.titles[-1]) == (1, "typo")
 
 
+def test_many_fragments_keep_their_order_and_origin(released, preview):
+    merged = released.add(*(f"z{n}" for n in range(300)), style="merge")
+    released.commit("chore: nothing")
+    squashed = released.add("a")
+    assert [each["pr"] for each in preview().json["fragments"]] == [merged] * 300 + [squashed]
+
+
 def test_a_root_package_keeps_its_folder(repo, preview):
     repo.adopt({".": {}, "a": {}}).add("root")
     assert preview("--package", "a").titles == []

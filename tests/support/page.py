@@ -6,6 +6,7 @@ from cmarkgfm.cmark import Options
 
 from relhyg.release import compose, fragment
 from relhyg.release.links import Links
+from relhyg.release.outline import outline
 from relhyg.release.selection import Note
 from relhyg.settings import Notes
 from tests.support.repo import note
@@ -38,9 +39,8 @@ def prose(element):
 
 def sections(*contents):
     encoded = (text if isinstance(text, bytes) else text.encode() for text in contents)
-    notes = [
-        Note(fragment.parse(note(f"n{i}"), data), None, None) for i, data in enumerate(encoded)
-    ]
+    parsed = [fragment.parse(note(f"n{number}"), data) for number, data in enumerate(encoded)]
+    notes = [Note(each, outline(each, LINKS)) for each in parsed]
     return compose.sections(notes, Notes().types, LINKS, by_component=False)
 
 
