@@ -1,11 +1,10 @@
 """JSON with comments and trailing commas: parsing, and edits that keep all other text."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import msgspec
 
 from relhyg import files
 from relhyg.errors import FileError
@@ -18,8 +17,8 @@ _TOKEN = re.compile(rf"//[^\n]*|/\*.*?\*/|({_STRING}|[\[\]{{}}:,]|[^\s\[\]{{}}:,
 def parse(text: str, source: object) -> dict[str, Any]:
     """The object in `text`. Errors give the line but never quote it: it may hold a secret."""
     try:
-        value = msgspec.json.decode(text)
-    except (ValueError, RecursionError, msgspec.DecodeError):
+        value = json.loads(text or "{}")
+    except (ValueError, RecursionError):
         value = _parse_leniently(text, source)
     if not isinstance(value, dict):
         raise FileError(source, "expected a JSON object", 1)
@@ -95,7 +94,7 @@ def without(text: str, keys: tuple[str, ...], key: str) -> str:
 def with_member(text: str, keys: tuple[str, ...], key: str, value: str) -> str:
     """Set a member to `value`, which is JSON text, making the objects above it as needed."""
     start = _object_start(text, keys)
-    name = msgspec.json.encode(key).decode()
+    name = json.dumps(key, ensure_ascii=False)
     if start is None:
         return with_member(text, keys[:-1], keys[-1], f"{{{name}: {value}}}")
     found = list(_members(text, start))

@@ -1,6 +1,6 @@
 """The environment, platform and clock as a value, so that any OS can be tested on any OS."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,7 @@ class Machine(NamedTuple):
     home: Path
     cwd: Path
     now: datetime
-    own_cache: Path
+    own_cache: Callable[[], Path]
 
     @property
     def is_windows(self) -> bool:

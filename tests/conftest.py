@@ -74,7 +74,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def machine(home, project):
-    return Machine({}, sys.platform, home.path, project, datetime.now(UTC), home.path / "own")
+    return Machine({}, sys.platform, home.path, project, datetime.now(UTC), lambda: home.path)
 
 
 @pytest.fixture

@@ -46,14 +46,18 @@ def invoked(output_format: str = "text", lists: tuple[str, ...] = ()) -> Iterato
         raise typer.Exit(code) from None
 
 
-def _this_machine() -> Machine:
+def _own_cache() -> Path:
     import platformdirs
 
+    return platformdirs.user_cache_path("relhyg", appauthor=False)
+
+
+def _this_machine() -> Machine:
     return Machine(
         env=dict(os.environ),
         platform=sys.platform,
         home=Path.home(),
         cwd=Path.cwd(),
         now=datetime.now(UTC),
-        own_cache=platformdirs.user_cache_path("relhyg", appauthor=False),
+        own_cache=_own_cache,
     )

@@ -14,7 +14,7 @@ NOT_KNOWN = "no registry is known", "pass --registry URL, or set registry= in ~/
 
 def ask_npm(machine: Machine) -> str | None:
     """What `npm config get registry` says outside any project; None without npm."""
-    memo = machine.own_cache / "default-registry"
+    memo = machine.own_cache() / "default-registry"
     with contextlib.suppress(OSError, RelhygError):
         if 0 <= machine.now.timestamp() - os.stat(memo).st_mtime < REMEMBER_SECONDS:
             remembered = files.read_text(memo) or ""
