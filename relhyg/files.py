@@ -28,7 +28,7 @@ def read_bytes(path: Path | str, limit: int = SETTINGS_LIMIT) -> bytes | None:
             raise too_large(path, limit)
         with open(path, "rb", buffering=0) as file:
             return file.read()
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):  # No name holds a NUL.
         return None
     except OSError as error:
         raise UnreadableFile(path, f"cannot be read ({error.strerror})") from error

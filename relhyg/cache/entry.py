@@ -46,6 +46,7 @@ class Entry(msgspec.Struct, kw_only=True):
     defect: Defect | None = None
     unreadable: str | None = None
     needed_by: str | None = None
+    users: tuple[str, ...] = ()  # the other plugins of a flat tree that need this copy
     has_npmrc: bool = False
 
     @property

@@ -55,7 +55,8 @@ def _read(path: Path) -> str:
     text = (files.read_bytes(path, LOCKFILE_LIMIT) or b"").decode(errors="surrogateescape")
     try:
         return text if jsonc.parse(text.lstrip("\ufeff"), path) else ""
-    except FileError:
+    except FileError as error:
         if path.name == "package.json":
             return ""  # The host rebuilds a damaged one, and then it pins nothing.
+        error.hint = "delete it, and OpenCode writes it anew"
         raise

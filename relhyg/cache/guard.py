@@ -77,7 +77,8 @@ def recheck(approved: Approved) -> None:
     """All four layers again; only the search of the whole tree is not repeated."""
     zone, key, path, must_exist = approved
     check_depth(zone.root)
-    if not zone.names.fullmatch(key) or {"", ".", ".."} & set(re.split(r"[/\\]", key)):
+    strays = {"", ".", ".."} & set(re.split(r"[/\\]", key))
+    if strays or not key.isprintable() or not zone.names.fullmatch(key):
         raise Refusal(Layer.NAME, f"{key} is not a name that belongs in {zone.parent}")
     check_parent(zone, path)
     if must_exist or os.path.lexists(path):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from relhyg import files, jsonc
 from relhyg.cache import disk
+from relhyg.cache.layouts import Site, Style
 from relhyg.cache.tree import Manifest, Need, Tree, candidates
 
 _CONDITIONS = ("bun", "node", "import", "default")
@@ -20,7 +21,7 @@ class Defect(NamedTuple):
     folder: Path  # where something is missing
 
 
-def find_defect(tree: Tree, name: str, *, uses_subpaths: bool) -> Defect | None:
+def find_defect(tree: Tree, name: str, site: Site) -> Defect | None:
     place = f"node_modules/{name}"
     folder = tree.root / place
     manifest = tree.manifest(place)
@@ -28,15 +29,23 @@ def find_defect(tree: Tree, name: str, *, uses_subpaths: bool) -> Defect | None:
         if not disk.names(folder):
             return Defect("its package folder is empty", folder)
         return Defect("its package.json is missing or damaged", folder)
-    if entry := _missing_entry(folder, manifest, uses_subpaths):
+    if entry := _missing_entry(folder, manifest, site.style):
         entry = posixpath.normpath(entry)
         return Defect(f"its entry file {entry} is missing", (folder / entry).parent)
-    if need := _missing_dependency(tree, place):
+    for need in _missing_dependencies(tree, place):
+        if not need.found_at and _is_supplied_above(need.name, tree, site):
+            continue
         parent = need.of.rpartition("node_modules/")[2]
         via = "" if need.of == place else f", which {parent} needs,"
         where = tree.root / (need.found_at or f"node_modules/{need.name}")
         return Defect(f"its dependency {need.name}{via} is missing", where)
     return None
+
+
+def _is_supplied_above(name: str, tree: Tree, site: Site) -> bool:
+    """The host looks in every node_modules on the way up, strays included."""
+    above = (f for f in tree.root.parents if f.is_relative_to(site.zone.root.real))
+    return any(os.path.isfile(folder / "node_modules" / name / "package.json") for folder in above)
 
 
 def is_as_installed(defect: Defect, install_root: Path) -> bool:
@@ -48,7 +57,7 @@ def is_as_installed(defect: Defect, install_root: Path) -> bool:
         return False
 
 
-def _missing_entry(folder: Path, manifest: Manifest, uses_subpaths: bool) -> str | None:
+def _missing_entry(folder: Path, manifest: Manifest, style: Style) -> str | None:
     exports = manifest.get("exports")
     subpaths = jsonc.table(exports)
     has_subpaths = any(key.startswith(".") for key in subpaths)
@@ -56,7 +65,7 @@ def _missing_entry(folder: Path, manifest: Manifest, uses_subpaths: bool) -> str
     roots = list(_targets([*fields, manifest.get("module")]))
     root_exists = any(_locate(folder, target) for target in roots)
     loaded = []
-    for subpath in ("./server", "./tui") if uses_subpaths else ():
+    for subpath in () if style.is_flat else ("./server", "./tui"):
         if targets := list(_targets(subpaths.get(subpath))):
             found = next(filter(None, (_locate(folder, target) for target in targets)), None)
             if not found:
@@ -67,7 +76,7 @@ def _missing_entry(folder: Path, manifest: Manifest, uses_subpaths: bool) -> str
         needed = (root for root in roots if any(_imports(f, folder / root) for f in loaded))
         return None if root_exists else next(needed, None)
     if roots:
-        falls_back = not uses_subpaths and exports is None and _locate(folder, "index")
+        falls_back = style is not Style.PER_SPEC and exports is None and _locate(folder, "index")
         return None if root_exists or falls_back else roots[0]
     needs_index = not {"exports", "bin", "oc-themes"} & manifest.keys()
     implicit = ("index", "server", "tui")
@@ -102,7 +111,7 @@ def _imports(source: str, target: Path) -> bool:
     return any(f"{quote}{path}{quote}" in text for quote in "\"'" for path in spellings)
 
 
-def _missing_dependency(tree: Tree, top: str) -> Need | None:
+def _missing_dependencies(tree: Tree, top: str) -> Iterator[Need]:
     seen = {top}
     pending = [(top, False)]
     doubtful = []
@@ -119,13 +128,12 @@ def _missing_dependency(tree: Tree, top: str) -> Need | None:
                 seen.add(need.found_at)
                 pending.append((need.found_at, bundled))
             elif not bundled and _is_required(manifest, need.name):
-                return need
+                yield need
             elif not jsonc.table(manifest, "peerDependenciesMeta", need.name).get("optional"):
                 doubtful.append(need)
     # Installers may skip peers and bundled packages: those count only if they were once there.
     unpacked = tree.recorded() if doubtful else {}
-    was_there = (n for n in doubtful if any(p in unpacked for p in candidates(n.name, n.of)))
-    return next(was_there, None)
+    yield from (n for n in doubtful if any(p in unpacked for p in candidates(n.name, n.of)))
 
 
 def _is_bundled(manifest: Manifest, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from relhyg.cache import config, guard, host, integrity, layouts, lookup, scan, trash, verdict
@@ -64,12 +64,13 @@ def make(machine: Machine, options: Options) -> Plan:
     asked = lookup.questions(checked, settings, machine)
     questions = dict(zip(map(id, checked), asked, strict=True))
     if options.force:
-        verdicts = [verdict.force(entry) for entry in entries]
+        verdicts = _decide(entries, verdict.force)
     else:
         context = _context(machine, options, settings, complete=not configured.problems)
         answers = dict(zip(map(id, checked), lookup.ask(asked, settings, started), strict=True))
-        decided = ((e, verdict.decide(e, answers.get(id(e)), context)) for e in entries)
-        verdicts = [_unless_tried(entry, found) for entry, found in decided]
+        verdicts = _decide(
+            entries, lambda e: _unless_tried(e, verdict.decide(e, answers.get(id(e)), context))
+        )
 
     plan = Plan([], [], sites, settings, problems, any(each.unfinished for each in verdicts))
     for entry, found in zip(entries, verdicts, strict=True):
@@ -78,6 +79,23 @@ def make(machine: Machine, options: Options) -> Plan:
         if (found.purge or options.force) and (approved := _approve(entry, row)):
             plan.steps.append(Step(row, entry, approved, questions.get(id(entry))))
     return plan
+
+
+def _decide(entries: list[Entry], decide: Callable[[Entry], Verdict]) -> list[Verdict]:
+    """A flat plugin that only purged ones need can go with them."""
+    while True:
+        verdicts = [decide(entry) for entry in entries]
+        pairs = zip(entries, verdicts, strict=True)
+        going = {(e.site.layout, e.name) for e, found in pairs if found.purge and not e.needed_by}
+        freed = [
+            entry
+            for entry in entries
+            if entry.users and going.issuperset((entry.site.layout, name) for name in entry.users)
+        ]
+        if not freed:
+            return verdicts
+        for entry in freed:
+            entry.users, entry.needed_by = (), None
 
 
 def relative_variables(machine: Machine) -> list[str]:
@@ -125,7 +143,7 @@ def _context(machine: Machine, options: Options, settings: Settings, *, complete
         host_version=options.host_version or host.version(machine),
         age_gate=settings.age_gate(),
         default_tag=settings.get("tag") or "latest",
-        npm_is_offline=settings.get("offline") == "true",
+        npm_obstacle=settings.obstacle(),
         config_is_complete=complete,
     )
 

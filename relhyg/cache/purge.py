@@ -1,5 +1,6 @@
 """Carries out a plan."""
 
+import contextlib
 import os
 
 import msgspec
@@ -26,6 +27,8 @@ def apply(plan: Plan, machine: Machine, *, undo: bool) -> None:
                 _forget_metadata(step, plan.settings, machine)
             _move_to_trash(step, machine, undo=undo)
             step.row.settle(Action.PURGED)
+            with contextlib.suppress(OSError):
+                trash.note_purge(entry.site.zone.root, machine.now)
 
 
 def _has_changed(entry: Entry) -> bool:

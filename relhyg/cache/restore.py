@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from relhyg import jsonc
 from relhyg.cache import change, disk, flat, guard, layouts, structure, trash
 from relhyg.cache.entry import Action, Row, State
 from relhyg.cache.journal import Record
 from relhyg.cache.layouts import Site, Style
 from relhyg.cache.locks import HostLocks
 from relhyg.cache.plan import reject_names, relative_variables
+from relhyg.cache.tree import read_manifest
 from relhyg.errors import RelhygError
 from relhyg.machine import Machine
-from relhyg.npm import spec
+from relhyg.npm import spec, versions
+from relhyg.npm.spec import Kind
 
 
 class Step(NamedTuple):
@@ -43,14 +46,20 @@ def make(machine: Machine, names: Sequence[str]) -> Plan:
     known = {alias for _, slot in found for alias in _aliases(slot.record)}
     if not known.issuperset(names):
         reject_names(names, known, "trash", plan.problems)
-    last = max((slot.record.purged_at for _, slot in found), default=None)
+    noted = filter(None, map(trash.last_purge, change.roots(plan.sites)))
+    last = max((*noted, *(slot.record.purged_at for _, slot in found)), default=None)
     for site, slot in sorted(found, key=lambda pair: (pair[0].layout, pair[1].record.key)):
         record = slot.record
         if _aliases(record).intersection(names) if names else record.purged_at == last:
             row = _row(site, record)
             plan.rows.append(row)
             with change.recording_failure(row):
-                plan.steps.append(Step(row, site, slot, _approve(site, record)))
+                approved = _approve(site, record)
+                if site.style.is_flat:
+                    _check_shared_dependencies(site, slot)
+                if installed := _installed_version(approved.path, site, record.name):
+                    row.settle(Action.PLANNED, f"replaces {installed}")
+                plan.steps.append(Step(row, site, slot, approved))
     return plan
 
 
@@ -93,6 +102,28 @@ def _approve(site: Site, record: Record) -> guard.Approved:
 
     zone = site.zone._replace(structure=replaceable)
     return guard.approve(zone, record.key, must_exist=False)
+
+
+def _installed_version(path: Path, site: Site, name: str) -> str | None:
+    if not site.style.is_flat:
+        path = [path, *structure.generations(path)][-1] / "node_modules" / name
+    return jsonc.text_at(read_manifest(path), "version")
+
+
+def _check_shared_dependencies(site: Site, slot: trash.Slot) -> None:
+    """A flat tree's dependencies stay behind in a purge, and the update may have replaced them."""
+    copy = slot.path / trash.ENTRY
+    for name, wanted in jsonc.table(read_manifest(copy), "dependencies").items():
+        needed = spec.resolve(name, str(wanted))
+        if (
+            needed.kind in (Kind.RANGE, Kind.VERSION)
+            and not (copy / "node_modules" / name).exists()
+        ):
+            found = jsonc.text_at(read_manifest(site.zone.folder / name), "version")
+            was_broken = slot.record.defect and not site.path(slot.record.key).exists()
+            if not was_broken and not versions.satisfies(found or "", needed.selector):
+                pin = f"pin {slot.record.name}@{slot.record.version} in your config instead"
+                raise RelhygError(f"it would not load, as {needed.raw} is no longer installed", pin)
 
 
 def _aliases(record: Record) -> set[str]:

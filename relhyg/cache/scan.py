@@ -52,10 +52,10 @@ def inspect(
         if not flat and not entry.is_plugin:
             entry.is_plugin = recognise.looks_like_plugin(entry.name, manifest, providers)
         if entry.is_plugin and thorough:
-            entry.defect = integrity.find_defect(tree, entry.name, uses_subpaths=not flat)
+            entry.defect = integrity.find_defect(tree, entry.name, entry.site)
             if not disk.is_folder(entry.path):
                 entry.defect = integrity.Defect("a file stands in its folder's place", entry.path)
-            entry.needed_by = _needed_by(entry, tree) if flat else None
+            _find_users(entry, tree)
             settings = {tree.root} if flat else {tree.root, entry.path}
             entry.has_npmrc = any(os.path.lexists(folder / ".npmrc") for folder in settings)
     except (FileError, OSError) as error:
@@ -74,13 +74,14 @@ def _link(entry: Entry) -> str | None:
     return None
 
 
-def _needed_by(entry: Entry, tree: Tree) -> str | None:
+def _find_users(entry: Entry, tree: Tree) -> None:
     if entry.site.style is Style.USER:
-        return structure.unneeded_package(tree.root, entry.path)
-    place = f"node_modules/{entry.name}"
-    others = [name for name in _top_level(tree) if name != entry.name]
-    users = (name for name in others if place in tree.reachable([f"node_modules/{name}"]))
-    return next((f"{name} needs this copy" for name in users), None)
+        entry.needed_by = structure.unneeded_package(tree.root, entry.path)
+    elif entry.site.style is Style.BUN and not entry.defect:  # A broken copy serves nobody.
+        place = f"node_modules/{entry.name}"
+        others = [name for name in _top_level(tree) if name != entry.name]
+        entry.users = tuple(n for n in others if place in tree.reachable([f"node_modules/{n}"]))
+        entry.needed_by = f"{entry.users[0]} needs this copy" if entry.users else None
 
 
 def _linked_folder(site: Site) -> Entry:

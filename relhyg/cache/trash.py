@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from relhyg import files
 from relhyg.cache import disk, guard, journal, locks
 from relhyg.cache.guard import Approved, Root
 from relhyg.cache.layouts import HOST
@@ -19,7 +20,7 @@ from relhyg.errors import FileError, RelhygError, describe
 FOLDER = ".relhyg-trash"
 KEEP = timedelta(days=14)
 _SLOT = re.compile(r"[0-9a-f]{12}")
-_RECORD, _ENTRY = "record.json", "entry"
+_RECORD, ENTRY, _LAST_PURGE = "record.json", "entry", "last-purge"
 _SHARING_ERRORS = (5, 32, 33, 145)  # Windows: a virus scanner or an indexer has a file open.
 
 
@@ -51,7 +52,7 @@ def contents(root: Root) -> Contents:
         except FileError as error:
             problems.append(f"{error}; it is left as it is")
             continue
-        if record and disk.is_folder(path / _ENTRY):
+        if record and disk.is_folder(path / ENTRY):
             slots.append(Slot(path, record))
         else:
             spent.append(path)
@@ -84,9 +85,21 @@ def new_slot(root: Root, record: journal.Record | None) -> Path:
     return slot
 
 
+def note_purge(root: Root, now: datetime) -> None:
+    """So that `restore` never reaches past the last purge, even if no copy of that is left."""
+    files.write_atomically(zone_of(root).folder / _LAST_PURGE, now.isoformat().encode())
+
+
+def last_purge(root: Root) -> datetime | None:
+    with contextlib.suppress(FileError, ValueError):
+        noted = files.read_text(zone_of(root).folder / _LAST_PURGE) or ""
+        return datetime.fromisoformat(noted).astimezone()
+    return None
+
+
 def put(approved: Approved, slot: Path) -> None:
     guard.recheck(approved)
-    _rename(approved.path, slot / _ENTRY)
+    _rename(approved.path, slot / ENTRY)
 
 
 def take_back(slot: Path, approved: Approved) -> None:
@@ -96,10 +109,10 @@ def take_back(slot: Path, approved: Approved) -> None:
     approved.path.parent.mkdir(parents=True, exist_ok=True)
     displaced = None
     if os.path.lexists(approved.path):
-        displaced = new_slot(approved.zone.root, None) / _ENTRY
+        displaced = new_slot(approved.zone.root, None) / ENTRY
         _rename(approved.path, displaced)
     try:
-        _rename(slot / _ENTRY, approved.path)
+        _rename(slot / ENTRY, approved.path)
     except OSError:
         if displaced:
             _rename(displaced, approved.path)

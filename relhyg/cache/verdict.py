@@ -20,7 +20,7 @@ class Context(NamedTuple):
     host_version: str | None = None
     age_gate: AgeGate | None = None
     default_tag: str = "latest"
-    npm_is_offline: bool = False
+    npm_obstacle: str | None = None
     config_is_complete: bool = True
 
 
@@ -76,6 +76,8 @@ def _without_registry(entry: Entry, context: Context) -> Verdict | None:
         return Verdict(State.LINKED, entry.link)
     if entry.unreadable:
         return Verdict(State.UNKNOWN, entry.unreadable, unfinished=True)
+    if entry.site.style.is_flat and not entry.requests and not context.config_is_complete:
+        return Verdict(State.UNKNOWN, "the config that could not be read may name or pin it")
     if entry.is_plugin:
         return None
     if not context.config_is_complete:
@@ -153,9 +155,7 @@ def _obstacle(entry: Entry, context: Context) -> str | None:
         return entry.needed_by
     if entry.has_npmrc:
         return "it has an .npmrc of its own, which decides what is installed there"
-    if context.npm_is_offline and not entry.site.style.is_flat:
-        return "npm is set to offline, so nothing could be installed"
-    return None
+    return None if entry.site.style.is_flat else context.npm_obstacle
 
 
 def _cost(entry: Entry, packument: Packument, target: str | None, context: Context) -> str | None:

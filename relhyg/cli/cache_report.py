@@ -9,7 +9,7 @@ from typing import NamedTuple
 from relhyg.cache import change, trash
 from relhyg.cache.entry import Action, Row, State
 from relhyg.cache.layouts import Site
-from relhyg.cli.terminal import Terminal, Text, aligned
+from relhyg.cli.terminal import Terminal, Text, aligned, counted
 from relhyg.machine import Machine
 
 _STYLES = {
@@ -41,7 +41,7 @@ class Report(NamedTuple):
 
 
 def count(number: int) -> str:
-    return f"{number} entry" if number == 1 else f"{number} entries"
+    return counted(number, "entry", "entries")
 
 
 def show_plan(out: Terminal, report: Report, running: Sequence[int]) -> None:
@@ -73,11 +73,7 @@ def show_outcome(
     for row in done:
         out.line(Text(row.action.capitalize(), "green"), f" {row.spec}: {_versions(row, report)}")
     for row in tried:
-        if (
-            row not in done
-            and row.action is not Action.PLANNED
-            and "you declined" not in row.reason
-        ):
+        if row not in done and row.action is not Action.PLANNED:
             out.paragraph(f"Did not {report.verb} {row.spec}: {report.short(row.reason)}", "red")
     if done:
         out.paragraph(_next_step(report, done, running), "bold")
@@ -88,8 +84,8 @@ def show_outcome(
     elif tried or any(row.action is Action.REFUSED for row in report.rows):
         out.line("Nothing was changed.")
     elif report.rows:
-        unknown = sum(row.state is State.UNKNOWN for row in report.rows)
-        doubt = f", but {count(unknown)} could not be checked" if unknown else ""
+        unknown = sum(row.state in (State.UNKNOWN, State.BROKEN) for row in report.rows)
+        doubt = f", but {count(unknown)} could not be checked or repaired" if unknown else ""
         out.line(f"Nothing to {report.verb}{doubt}.")
 
 

@@ -65,6 +65,8 @@ def _carry_out(
 
     if run.format == "json":
         run.out.json(_document(report, problems, running))
+    elif must_ask and not stuck and not agreed:
+        run.out.line("Nothing was changed.")
     else:
         cache_report.show_outcome(run.out, report, rows, running)
     return Exit.USAGE if stuck else _exit_code(made.rows, mode, bool(problems))

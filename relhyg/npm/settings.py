@@ -92,6 +92,14 @@ class Settings:
             ca_text=(ca_file and files.read_text(self._machine.expand(ca_file))) or self.get("ca"),
         )
 
+    def obstacle(self) -> str | None:
+        """Why no install can succeed under these settings."""
+        if self.get("offline") == "true":
+            return "npm is set to offline, so nothing could be installed"
+        if self.get("before") and self.get("min-release-age"):
+            return "installs fail while npm has both before and min-release-age set"
+        return None
+
     def age_gate(self) -> AgeGate | None:
         for layer in self.layers:
             for key in ("before", "min-release-age"):

@@ -157,7 +157,7 @@ def test_a_very_deep_tree_is_deleted(home, outdated, clean):
     for _ in range(1100):
         os.mkdir(folder := f"{folder}/d")
     assert clean("--no-undo").entry["action"] == "purged"
-    assert sorted(os.listdir(home.trash)) == [".gitignore", "lock"]
+    assert sorted(os.listdir(home.trash)) == [".gitignore", "last-purge", "lock"]
 
 
 @posix

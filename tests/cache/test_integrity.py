@@ -123,3 +123,12 @@ def test_an_entry_that_the_host_will_fill_is_ignored(home, clean):
     (home.cache / "packages/demo@latest").mkdir(parents=True)
     (home.cache / "npm/demo@latest/.staging-1-x/node_modules/demo").mkdir(parents=True)
     assert clean().json["entries"] == []
+
+
+def test_what_the_host_finds_elsewhere_is_not_missing(home, registry, clean):
+    registry.publish("demo", "1.0.0")
+    home.configure("demo")
+    home.install("npm", "demo", exports=None, main="dist/gone.js")
+    home.install("packages", "demo", dependencies={"dep": "1"})
+    write(home.cache, {"packages/node_modules/dep/package.json": {"version": "1.0.0"}})
+    assert [entry["state"] for entry in clean().json["entries"]] == ["current", "current"]

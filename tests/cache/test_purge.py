@@ -114,7 +114,7 @@ def test_no_undo_deletes_at_once_even_what_is_read_only(home, outdated, clean, r
     for path in (*entry.rglob("*"), entry):
         path.chmod(stat.S_IRUSR | stat.S_IXUSR)
     assert clean("--no-undo").entry["action"] == "purged"
-    assert sorted(os.listdir(home.trash)) == [".gitignore", "lock"]
+    assert sorted(os.listdir(home.trash)) == [".gitignore", "last-purge", "lock"]
     assert restore().json["entries"] == []
 
 
@@ -187,3 +187,25 @@ def test_an_install_that_finishes_after_the_scan_is_kept(home, registry, machine
     write(package, plugin_files("demo", "1.0.0"))
     purge.apply(made, machine, undo=True)
     assert (made.rows[0].action, package.exists()) == ("kept", True)
+
+
+def test_restore_never_reaches_past_the_last_purge(outdated, clean, restore):
+    earlier, _ = outdated("packages", "a", "b")
+    clean("a")
+    clean("b")
+    assert restore().by_name("action") == {"b": "restored"}
+    assert restore().json["entries"] == []
+    clean("b", "--no-undo")
+    assert (restore().json["entries"], earlier.exists()) == ([], False)
+
+
+def test_a_flat_restore_that_would_not_load_is_not_made(home, outdated, clean, restore):
+    outdated("flat")
+    home.install("flat", "demo", dependencies={"dep": "^1"})
+    write(home.cache, {"node_modules/dep/package.json": {"version": "1.0.0"}})
+    clean()
+    entry = home.install("flat", "demo", "1.1.0", dependencies={"dep": "^2"})
+    write(home.cache, {"node_modules/dep/package.json": {"version": "2.0.0"}})
+    before, result = snapshot(entry), restore()
+    assert (result.code, snapshot(entry)) == (3, before)
+    assert "pin demo@1.0.0" in result.entry["reason"]

@@ -238,3 +238,21 @@ def test_an_unknown_name_gets_near_matches(home, outdated, clean):
     assert (result.code, entry.exists()) == (2, True)
     assert "did you mean opencode-swarm?" in result.json["error"]
     assert clean("not-installed-yet").code == 0
+
+
+def test_two_age_limits_at_once_hold(home, outdated, clean):
+    outdated("packages")
+    write(home.path, {".npmrc": "before=2999-01-01\nmin-release-age=1"})
+    assert clean().outcome == (0, "held", "kept")
+
+
+def test_flat_plugins_that_need_each_other_go_together(home, outdated, clean):
+    outdated("flat", "a", "b")
+    home.install("flat", "a", dependencies={"b": "1"})
+    assert clean().by_name("action") == {"a": "purged", "b": "purged"}
+
+
+def test_a_named_flat_plugin_may_be_pinned_by_an_unreadable_config(home, outdated, clean):
+    outdated("flat")
+    write(home.config, {"opencode.json": '{"plugin": ["demo@1.0.0"] oops}'})
+    assert clean("demo").outcome == (3, "unknown", "kept")
