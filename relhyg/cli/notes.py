@@ -64,7 +64,7 @@ def preview(
     ] = None,
     output_format: flags.Format = flags.DataFormat.TEXT,
 ) -> None:
-    """Print the next release's notes, or a past one's, without the network.
+    """Print the next release's notes, or a past one's.
 
     Example: relhyg notes preview --to v1.2.0
     """
@@ -115,7 +115,7 @@ def update_release(
 def archive(
     dry_run: flags.DryRun = False, output_format: flags.Format = flags.DataFormat.TEXT
 ) -> None:
-    """Move released fragments to docs/releases/TAG/, for you to commit.
+    """Move released fragments to docs/releases/TAG/.
 
     Example: relhyg notes archive --dry-run
     """

@@ -17,9 +17,9 @@ SIZE_LIMIT = 256 * 1024
 FRONT_MATTER_LIMIT = 8 * 1024
 TITLE_LIMIT = 300
 PLACEHOLDER = "Replace this line with what changed for users, why, and any upgrade step."
-# Controls, and the characters that reorder text or hide it.
+# Pasted colour codes, controls, and the characters that reorder text.
 UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 )
 _OPENING = re.compile(r"\s*?^---[ \t]*\n", re.M)
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.M)

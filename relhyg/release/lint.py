@@ -84,7 +84,7 @@ def _content(note: Fragment, types: Mapping[str, str]) -> Iterator[Flagged]:
         yield "template", message, files.line_at(note.text, offset)
     for number, line in enumerate(note.text.split("\n"), 1):
         if hidden := _INVISIBLE.search(line):
-            yield "hidden-text", f"U+{ord(hidden[0]):04X} is invisible; remove it", number
+            yield "hidden-text", f"U+{ord(hidden[0][0]):04X} is invisible; remove it", number
     versioned = "the heading is a version, which release-please picks; name the topic"
     if _VERSION.fullmatch(note.title):
         yield "version-heading", versioned, note.line_of("title")
