@@ -58,6 +58,23 @@ def text_at(value: object, *keys: str) -> str | None:
     return found if isinstance(found, str) else None
 
 
+def inner_lines(text: str) -> dict[tuple[str, str], int]:
+    """The line of each key of each top-level object, in text that parses."""
+    lines, depth, line, position, outer, previous = {}, 0, 1, 0, "", None
+    for token in _tokens(text, 0):
+        word = token[0]
+        if word == ":" and previous and depth == 1:
+            outer = previous[0].strip("\"'")
+        elif word == ":" and previous and depth == 2:
+            line += text.count("\n", position, previous.start())
+            position = previous.start()
+            lines[outer, previous[0].strip("\"'")] = line
+        elif len(word) == 1:
+            depth += (word in "{[") - (word in "}]")
+        previous = token
+    return lines
+
+
 class Member(NamedTuple):
     key: str
     start: int

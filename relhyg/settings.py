@@ -1,5 +1,6 @@
 """`relhyg.toml`: every setting with its default, and all of a file's mistakes at once."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, get_args, get_origin
@@ -22,8 +23,24 @@ class Notes(NamedTuple):
     read_back_delay: int = 0
 
 
+class Pin(NamedTuple):
+    package: str
+    file: str
+    pattern: str | None = None
+
+
+class Freshness(NamedTuple):
+    max_minors: int = 5
+    fail_on: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    ignore: dict[str, str] = {}  # noqa: RUF012
+    pins: tuple[Pin, ...] = ()
+    deadline: int = 40
+
+
 class Settings(NamedTuple):
     notes: Notes = Notes()
+    freshness: Freshness = Freshness()
 
 
 def load(root: Path) -> Settings:
@@ -90,3 +107,23 @@ def _contradictions(settings: Settings) -> Iterator[str]:
         yield "notes.types needs at least one type"
     if settings.notes.read_back_delay > 60:
         yield "notes.read-back-delay must be at most 60 seconds"
+    freshness = settings.freshness
+    yield from _strangers(
+        "freshness.fail-on", freshness.fail_on, ["behind", "deprecated", "unknown"]
+    )
+    if not 1 <= freshness.deadline <= 3600:
+        yield "freshness.deadline must be from 1 to 3600 seconds"
+    for name in (name for name, reason in freshness.ignore.items() if not reason.strip()):
+        yield f"freshness.ignore needs a reason for {name}"
+    for pin in freshness.pins:
+        try:
+            if pin.pattern and re.compile(pin.pattern).groups != 1:
+                yield f"the pin pattern for {pin.package} needs one group, around the version"
+        except (re.error, RecursionError, OverflowError) as error:
+            yield f"the pin pattern for {pin.package} is not a regular expression ({error})"
+
+
+def _strangers(place: str, words: tuple[str, ...], known: list[str]) -> Iterator[str]:
+    for word in words:
+        if word not in known:
+            yield f"{place} cannot hold {word} ({_suggestion(word, known)})"

@@ -110,6 +110,9 @@ class Result(NamedTuple):
     def rules(self):
         return [finding["rule"] for finding in self.json["findings"]]
 
+    def column(self, field):
+        return {row["name"]: row[field] for row in self.json["dependencies"]}
+
     def by_name(self, field):
         return {entry["name"]: entry[field] for entry in self.json["entries"]}
 
@@ -185,3 +188,8 @@ def github(monkeypatch):
 @pytest.fixture
 def preview(relhyg):
     return lambda *arguments: relhyg("notes", "preview", "--format", "json", *arguments)
+
+
+@pytest.fixture
+def freshness(relhyg):
+    return lambda *arguments: relhyg("freshness", "--format", "json", *arguments)

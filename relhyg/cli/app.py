@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from relhyg import __version__
-from relhyg.cli import cache, notes
+from relhyg.cli import cache, freshness, notes
 from relhyg.errors import Exit
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command("clean-cache")(cache.clean_cache)
 app.command("restore")(cache.restore)
 app.add_typer(notes.app, name="notes")
+app.command("freshness")(freshness.freshness)
 
 
 def _show_version(asked: bool) -> None:

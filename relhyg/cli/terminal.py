@@ -1,5 +1,6 @@
 """All printing and prompting. Outside text stays text, and secrets stay out."""
 
+import contextlib
 import json
 import os
 import re
@@ -8,7 +9,7 @@ import stat
 import sys
 import textwrap
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TextIO
 
 from relhyg import files
@@ -104,6 +105,22 @@ class Terminal:
         whole = {"schema": SCHEMA, **document}
         text = json.dumps(whole if verbatim else _redacted(whole), indent=2)
         self.write(text.replace("##[", "#\\u0023[") + "\n")
+
+    @contextlib.contextmanager
+    def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
+        """A bar on a terminal, given the count done and the total. It leaves no trace."""
+        shown = ""
+
+        def advance(done: int, total: int) -> None:
+            nonlocal shown
+            if self.is_interactive:
+                shown = f"{label} [{'#' * (20 * done // total):20}] {done}/{total}"
+                self.write(f"\r{shown}")
+
+        try:
+            yield advance
+        finally:
+            self.write(shown and f"\r{' ' * len(shown)}\r")
 
     def confirm(self, question: str) -> bool:
         self.write(f"{question} [y/N] ")

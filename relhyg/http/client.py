@@ -31,7 +31,7 @@ TRIES = 5
 FIRST_PAUSE = 0.1
 MAX_REDIRECTS = 10
 MAX_BODY = 128 * files.MIB
-CONNECTIONS = 32
+CONNECTIONS = 64
 ANONYMOUS = Credential()
 _RETRIED = {408, 420, 429}
 _REDIRECTS = {301, 302, 303, 307, 308}
@@ -42,7 +42,7 @@ class _Reset(Unreachable):
 
 
 class Client:
-    """Safe to share between threads. `deadline` is on the monotonic clock."""
+    """Safe to share between threads. `deadline` is monotonic time; `timeout` is for silence."""
 
     def __init__(self, network: Network, deadline: float, timeout: float) -> None:
         self._network = network
@@ -57,13 +57,14 @@ class Client:
         credential: Credential = ANONYMOUS,
         method: str = "GET",
         body: bytes | None = None,
+        insist: bool = True,
     ) -> Response:
-        """A 2xx or 304 response; anything else raises an HttpError."""
+        """A 2xx or 304 response; else an HttpError. Only with `insist` is a 5xx tried again."""
         home = origin(url)
         for _ in range(MAX_REDIRECTS):
             # Once a redirect has left home, the credential does not come back with a later one.
             credential = credential if origin(url) == home else ANONYMOUS
-            response = self._persist(method, url, headers, credential, body)
+            response = self._persist(method, url, headers, credential, body, insist)
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return _checked(response, url)
             url = _redirected(url, response.headers["location"])
@@ -76,6 +77,7 @@ class Client:
         headers: Mapping[str, str],
         credential: Credential,
         body: bytes | None,
+        insist: bool,
     ) -> Response:
         # A POST that failed midway may have taken effect, so it is repeated only if refused.
         repeatable = method != "POST"
@@ -87,7 +89,7 @@ class Client:
                 if not repeatable:
                     raise
             else:
-                failed = response.status in _RETRIED or response.status >= 500
+                failed = response.status in _RETRIED or (insist and response.status >= 500)
                 pause = max(pause, _requested_pause(response))
                 hopeful = _is_rate_limited(response) or (failed and repeatable)
                 if not hopeful or time.monotonic() + pause > self._deadline:
@@ -123,7 +125,9 @@ class Client:
                 timeout=limit - time.monotonic(),
                 proxies={"all": proxy} if proxy else {},
             ) as answer:
-                return Response(answer.status_code, answer.headers, _read(answer, url, limit))
+                return Response(
+                    answer.status_code, answer.headers, _read(answer, url, self._deadline)
+                )
 
 
 class _Adapter(HTTPAdapter):

@@ -71,6 +71,9 @@ def expand(text: str, env: Mapping[str, str]) -> str:
         slashes, name, optional = match.groups()
         written = match[0][len(slashes) :]
         value = written if len(slashes) % 2 else env.get(name, "" if optional else written)
+        # pnpm and Yarn also take ${NAME-fallback} and ${NAME:-fallback}.
+        if value == written and (parts := re.fullmatch(r"(\w+)(:?)-(.*)", name)):
+            value = env.get(parts[1], parts[3]) or (parts[3] if parts[2] else "")
         return f"{slashes[: len(slashes) // 2]}{value}"
 
     return _VARIABLE.sub(replace, text)

@@ -1,6 +1,7 @@
 """A package's metadata, and the version that npm picks from it."""
 
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -8,6 +9,7 @@ import msgspec
 from relhyg import jsonc
 from relhyg.npm import versions
 from relhyg.npm.spec import Kind
+from relhyg.npm.versions import Version
 
 
 class Release(msgspec.Struct, gc=False, omit_defaults=True):
@@ -23,10 +25,14 @@ class Release(msgspec.Struct, gc=False, omit_defaults=True):
         return not node or not wanted or versions.satisfies(node, wanted, prereleases=True)
 
 
-class Packument(msgspec.Struct, gc=False):
+class Packument(msgspec.Struct, dict=True):
     tags: dict[str, Any] = msgspec.field(name="dist-tags", default_factory=dict)
     versions: dict[str, Release] = {}
     time: Any = None
+
+    @cached_property
+    def newest_first(self) -> list[tuple[Version, str]]:
+        return sorted(((key, v) for v in self.versions if (key := versions.parse(v))), reverse=True)
 
     def tagged(self, tag: str) -> str | None:
         version = jsonc.text_at(self.tags, tag)
@@ -48,6 +54,11 @@ class Rules(msgspec.Struct, frozen=True):
     node: str | None = None  # prefer versions whose `engines.node` admits this one
     avoid_deprecated: bool = True
     default_tag: str = "latest"
+    exempt: str = ""  # the range of versions that `before` does not apply to
+
+    def admit(self, packument: Packument, version: str) -> bool:
+        is_exempt = self.exempt and versions.satisfies(version, self.exempt)
+        return bool(is_exempt) or packument.existed(version, self.before)
 
 
 def pick(packument: Packument, kind: Kind, selector: str, rules: Rules) -> str | None:
@@ -56,11 +67,13 @@ def pick(packument: Packument, kind: Kind, selector: str, rules: Rules) -> str |
         return _pick_in_range(packument, selector, rules)
     if kind is Kind.TAG:
         version = packument.tagged(selector)
+    elif selector in packument.versions:
+        version = selector
     else:
         version = next(
             (v for v in reversed(packument.versions) if versions.same(v, selector)), None
         )
-    if version is None or packument.existed(version, rules.before):
+    if version is None or rules.admit(packument, version):
         return version
     return _pick_in_range(packument, f"<={version}", rules) if kind is Kind.TAG else None
 
@@ -74,14 +87,13 @@ def _pick_in_range(packument: Packument, wanted: str, rules: Rules) -> str | Non
     if (
         default
         and (wanted == "*" or versions.satisfies(default, wanted))
-        and packument.existed(default, rules.before)
+        and rules.admit(packument, default)
         and all(merit(default))
     ):
         return default
-    ordered = [(key, v) for v in packument.versions if (key := versions.parse(v))]
     best = None
-    for _, version in sorted(ordered, reverse=True):
-        if versions.satisfies(version, wanted) and packument.existed(version, rules.before):
+    for key, version in packument.newest_first:
+        if versions.is_within(key, wanted) and rules.admit(packument, version):
             if all(merit(version)):
                 return version
             if best is None or merit(version) > merit(best):

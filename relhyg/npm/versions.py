@@ -1,10 +1,21 @@
 """npm's version order and ranges."""
 
+import operator
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 MAX_LENGTH = 256
+MAX_RANGE = 2048
+_OPERATORS = {
+    "": operator.eq,
+    "=": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 _VERSION = re.compile(
     r"[\s=v]*(\d{1,16})\.(\d{1,16})\.(\d{1,16})(?!\d)"
     r"(?:-?([0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*))?(?:\+[0-9A-Za-z.-]+)?\s*",
@@ -20,6 +31,9 @@ class Version(NamedTuple):
     patch: int
     is_release: bool
     prerelease: tuple[tuple[bool, int, str], ...]
+
+
+Bound = tuple[Callable[[Version, Version], bool], Version]
 
 
 def parse(text: str | None) -> Version | None:
@@ -47,27 +61,51 @@ def is_range(text: str) -> bool:
     # Spares the import of the range library for the usual dist-tags.
     if re.fullmatch(r"[a-uwyzA-WYZ][\w.-]*", text):
         return False
-    return text in ("", "*") or _range(text) is not None
+    return _range(text) is not None
 
 
 def satisfies(version: str, wanted: str, *, prereleases: bool = False) -> bool:
     parsed = parse(version)
-    if parsed is None:
-        return False
-    if wanted.strip() in ("", "*"):
-        return parsed.is_release or prereleases
-    found = _range(wanted)
-    try:
-        return found is not None and bool(found.test(version, include_prerelease=prereleases))
-    except ValueError:
-        return False
+    return parsed is not None and is_within(parsed, wanted, prereleases=prereleases)
 
 
-@lru_cache(maxsize=4096)
-def _range(text: str) -> Any:
+def is_within(version: Version, wanted: str, *, prereleases: bool = False) -> bool:
+    # The library's own test parses the version again for each bound, at twenty times the cost.
+    for bounds in _range(wanted) or ():
+        if all(compare(version, bound) for compare, bound in bounds) and (
+            version.is_release
+            or prereleases
+            or any(bound.prerelease and bound[:3] == version[:3] for _, bound in bounds)
+        ):
+            return True
+    return False
+
+
+@lru_cache(maxsize=16384)
+def _range(text: str) -> list[list[Bound]] | None:
+    """Its alternatives, each with the bounds that must all hold."""
+    if text.strip() in ("", "*"):
+        return [[]]
     import nodesemver
 
     try:
-        return nodesemver.make_range(text.strip(), loose=True) if len(text) <= MAX_LENGTH else None
+        found = nodesemver.make_range(text.strip(), loose=True) if len(text) <= MAX_RANGE else None
     except (ValueError, TypeError):
         return None
+    if found is None:
+        return None
+    written = (re.findall(r"<[\sv]*(\d+\.\d+\.\d+)(?![\d-])", part) for part in text.split("||"))
+    alternatives = list(map(_bounds, found.set, written))
+    return [[]] if [] in alternatives else alternatives
+
+
+def _bounds(comparators: list[Any], written_limits: list[str]) -> list[Bound]:
+    """The library follows semver 5; this makes up the difference to semver 7."""
+    bounds = []
+    for each in comparators:
+        version = getattr(each.semver, "version", "")
+        if each.operator == "<" and "-" not in version and version not in written_limits:
+            version += "-0"  # ^1 stops short of 2's prereleases too.
+        if (bound := parse(version)) and (each.operator, version) != (">=", "0.0.0"):
+            bounds.append((_OPERATORS[each.operator], bound))
+    return bounds

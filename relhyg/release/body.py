@@ -33,12 +33,6 @@ def with_notes(body: str, notes: str) -> str:
     return f"{block}\n\n{rest}" if rest else block
 
 
-def is_same(one: str, other: str) -> bool:
-    """GitHub's editor saves CRLF, and trailing space may not survive."""
-    first, second = ([line.rstrip() for line in text.strip().split("\n")] for text in (one, other))
-    return first == second
-
-
 def _blocks(body: str) -> list[tuple[int, int]]:
     """The outermost pairs of markers. One without a partner bounds nothing."""
     opened: list[int] = []

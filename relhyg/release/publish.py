@@ -125,7 +125,7 @@ def update(api: GitHub, target: Target, *, dry_run: bool, delay: int) -> Outcome
         current = api.get(target.path)
         old = current["body"] or ""
         outcome = _edit(old, target)
-        if body.is_same(old, outcome.body):
+        if github.is_same(old, outcome.body):
             return outcome._replace(action="updated" if writes else "unchanged", body=old)
         if dry_run:
             return outcome

@@ -45,7 +45,8 @@ class Checkout:
 
     def relative(self, path: Path) -> str:
         """As git names it, or in full if it lies outside."""
-        whole = Path(os.path.realpath(self.machine.cwd / path.parent), path.name)
+        path = self.machine.cwd / path
+        whole = Path(os.path.realpath(path.parent), path.name)
         root = self.root.resolve()
         return (whole.relative_to(root) if whole.is_relative_to(root) else whole).as_posix()
 

@@ -4,6 +4,7 @@ import json
 import re
 import time
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from relhyg import http, jsonc
@@ -12,7 +13,7 @@ from relhyg.http.client import Client
 from relhyg.repo.checkout import Checkout
 
 DEADLINE = 300
-TIMEOUT = 30
+TIMEOUT = 20
 MAX_PAGES = 100
 WRITE_GAP = 1.0  # GitHub asks for a second between writes.
 ISSUE_LIMIT = 65_536
@@ -24,6 +25,12 @@ _PERMISSIONS = {"pulls": "pull-requests", "releases": "contents", "issues": "iss
 def length(body: str) -> int:
     """In UTF-16 units, the strictest reading of GitHub's limits."""
     return len(body.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def is_same(one: str, other: str) -> bool:
+    """GitHub's editor saves CRLF, and trailing space may not survive."""
+    first, second = ([line.rstrip() for line in text.strip().split("\n")] for text in (one, other))
+    return first == second
 
 
 class GitHub:
@@ -40,9 +47,18 @@ class GitHub:
         self._token = (env.get("GH_TOKEN") or env.get("GITHUB_TOKEN") or "").strip()
         if writes and not self._token:
             raise UsageError("there is no GitHub token", "set GH_TOKEN or GITHUB_TOKEN")
-        self._url = f"{api.rstrip('/')}/repos/{self.name}/"
+        self._api = api.rstrip("/")
+        self._url = f"{self._api}/repos/{self.name}/"
         self._client = Client(http.Network.from_env(env), time.monotonic() + DEADLINE, TIMEOUT)
         self._next_write = 0.0
+
+    @cached_property
+    def login(self) -> str | None:
+        """The token's owner, unless it is an app's."""
+        try:
+            return jsonc.text_at(self._request("GET", "user", f"{self._api}/user")[0], "login")
+        except (http.Denied, http.Missing):
+            return None
 
     def get(self, path: str) -> dict[str, Any]:
         answer, _ = self._request("GET", path, self._url + path)
@@ -96,7 +112,9 @@ class GitHub:
         elif error.status == 401:
             error.hint = "check GH_TOKEN or GITHUB_TOKEN"
         elif isinstance(error, http.Denied | http.Missing):
-            area = _PERMISSIONS[path.partition("/")[0]]
+            area = (
+                "pull-requests" if "/comments" in path else _PERMISSIONS.get(path.partition("/")[0])
+            )
             error.hint = f"the token needs `{area}: {'write' if writing else 'read'}`"
             if writing and area == "contents":
                 error.hint += ", and `workflows` if the release's commit changes a workflow"

@@ -14,19 +14,35 @@ PLUGINS = (
     "opencode-wakatime@1.3.9",
     "@tarquinen/opencode-dcp@3.1.14",
 )
-TOOLS = {"release-please": "release-please@17.9.0"}
+_ARM = platform.machine() == "aarch64"
+# Each tool's package, and its program there.
+TOOLS = {
+    "release-please": ("release-please@17.9.0", ""),
+    "semver": ("semver@7.8.6", ""),
+    "verdaccio": ("verdaccio@6.1.6", "bin/verdaccio"),
+    "taze": ("taze@21.3.0", "bin/taze.mjs"),
+    "npm-6": ("npm@6.14.18", "bin/npm-cli.js"),
+    "npm-11": ("npm@11.19.1", "bin/npm-cli.js"),
+    "pnpm-7": ("pnpm@7.33.7", "bin/pnpm.cjs"),
+    "pnpm-8": ("pnpm@8.15.9", "bin/pnpm.cjs"),
+    "pnpm-12": (f"@pnpm/exe.linux-{'arm64' if _ARM else 'x64'}@12.31.0", "pnpm"),
+    "bun": (f"@oven/bun-linux-{'aarch64' if _ARM else 'x64'}@1.5.0", "bin/bun"),
+    "yarn-1": ("yarn@1.22.22", "bin/yarn.js"),
+    "yarn-4": ("@yarnpkg/cli-dist@4.19.0", "bin/yarn.js"),
+}
 
 
 def folder_of(spec):
     return FOLDER / spec.replace("/", "+")
 
 
-def package(tool):
-    return folder_of(TOOLS[tool]) / "node_modules" / TOOLS[tool].rpartition("@")[0]
+def tool(name):
+    spec, program = TOOLS[name]
+    return folder_of(spec) / "node_modules" / spec.rpartition("@")[0] / program
 
 
 def host_package(version):
-    system = f"linux-{'arm64' if platform.machine() == 'aarch64' else 'x64'}"
+    system = f"linux-{'arm64' if _ARM else 'x64'}"
     return f"opencode-{system}" if version.startswith("1.") else f"@opencode/cli-{system}"
 
 
@@ -50,7 +66,7 @@ def main():
     if sys.platform != "linux" or not (shutil.which("npm") and shutil.which("unshare")):
         sys.exit("The real tests need Linux with npm and unshare; .ci/run installs both on Debian.")
     hosts = (f"{host_package(version)}@{version}" for version in HOSTS)
-    for spec in (*hosts, *PLUGINS, *TOOLS.values()):
+    for spec in (*hosts, *PLUGINS, *(spec for spec, _ in TOOLS.values())):
         install(spec)
 
 

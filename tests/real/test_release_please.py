@@ -21,7 +21,7 @@ def releases_in(bodies):
     command = [
         "node",
         Path(__file__).with_name("read_releases.cjs"),
-        install.package("release-please"),
+        install.tool("release-please"),
     ]
     done = subprocess.run(
         command, input=json.dumps(bodies), text=True, stdout=subprocess.PIPE, check=True

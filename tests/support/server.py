@@ -41,7 +41,7 @@ class _Handler(BaseHTTPRequestHandler):
             for name, value in (headers | (reply.headers or {})).items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(data)
+            owner.send(self.wfile, data)
 
     do_GET = do_POST = do_PATCH = do_PUT = respond
 
@@ -73,6 +73,9 @@ class Server:
 
     def answer(self, request):
         return Reply(404)
+
+    def send(self, socket, data):
+        socket.write(data)
 
     def hang(self, _request):
         return lambda _socket: self.stopping.wait(60)

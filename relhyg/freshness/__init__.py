@@ -1,0 +1,1 @@
+"""How far behind npm are our dependencies?"""

@@ -1,0 +1,53 @@
+"""The project's minimum release age, as its package manager applies it."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from relhyg import globs
+from relhyg.errors import UsageError
+from relhyg.freshness.dialects import AGE, EXEMPT, Source
+from relhyg.freshness.lockfiles import Lock
+from relhyg.machine import Machine
+from relhyg.npm import spec, versions
+from relhyg.npm.packument import Rules
+from relhyg.npm.settings import Settings
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "": 60, "h": 3600, "d": 86400, "w": 604800}
+_A_DAY_BY_DEFAULT_FROM = {"pnpm": "11.0.0", "yarn": "4.15.0"}
+
+
+class AgeLimit:
+    def __init__(self, sources: Sequence[Source], lock: Lock, machine: Machine) -> None:
+        self._now = machine.now
+        self._settings = Settings([source.layer for source in sources], machine, None)
+        if lock.manager == "npm":
+            gate = self._settings.age_gate()
+            self._before = gate.before if gate else None
+        else:
+            since = _A_DAY_BY_DEFAULT_FROM.get(lock.manager)
+            has_default = (
+                since
+                and lock.manager_version
+                and not versions.is_above(since, lock.manager_version)
+            )
+            self._before = self._cutoff(self._settings.get(AGE) or ("1d" if has_default else "0"))
+        listed = self._settings.get("min-release-age-exclude" if lock.manager == "npm" else EXEMPT)
+        entries = (spec.split(each.strip()) for each in re.split("[\n,]", listed or ""))
+        self._exempt = [
+            (globs.names([name]), wanted.removeprefix("npm:")) for name, wanted in entries
+        ]
+
+    def rules(self, package: str) -> Rules:
+        scoped = self._settings.get(f"{package.partition('/')[0]}:{AGE}")
+        before = self._cutoff(scoped) if scoped else self._before
+        exempt = [wanted for matches, wanted in self._exempt if before and matches(package)]
+        return Rules() if "" in exempt else Rules(before, exempt=" || ".join(exempt))
+
+    def _cutoff(self, duration: str) -> datetime | None:
+        match = re.fullmatch(r"(\d{1,10}(?:\.\d+)?) *(ms|[smhdw]|)", duration.strip())
+        if not match:
+            hint = "write minutes for pnpm, seconds for Bun, or a duration such as 3d for Yarn"
+            raise UsageError("the minimum release age cannot be understood", hint)
+        seconds = min(float(match[1]) * _SECONDS[match[2]], 10**10)
+        return self._now - timedelta(seconds=seconds) if seconds else None

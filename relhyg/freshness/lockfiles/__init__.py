@@ -1,0 +1,67 @@
+"""Finds a project's lockfile, and answers which version a declaration is locked at."""
+
+import os
+import re
+from typing import NamedTuple
+
+from relhyg import files, jsonc
+from relhyg.freshness.lockfiles import bun, installed, npm, pnpm, yarn
+from relhyg.freshness.lockfiles.locked import Finder
+from relhyg.freshness.workspaces import Project
+
+SIZE_LIMIT = 128 * files.MIB
+# With no packageManager the first counts: a package-lock.json is the likeliest stray.
+FORMATS = {
+    "pnpm-lock.yaml": ("pnpm", pnpm.read),
+    "bun.lock": ("bun", bun.read),
+    "yarn.lock": ("yarn", yarn.read),
+    "npm-shrinkwrap.json": ("npm", npm.read),
+    "package-lock.json": ("npm", npm.read),
+    "bun.lockb": ("bun", None),
+}
+_SETTINGS = {
+    "pnpm-workspace.yaml": "pnpm",
+    "bunfig.toml": "bun",
+    ".yarnrc.yml": "yarn",
+    ".yarnrc": "yarn",
+}
+
+
+class Lock(NamedTuple):
+    source: str | None  # a lockfile's name, node_modules, or None if there is neither
+    find: Finder
+    manager: str
+    manager_version: str | None
+    remark: str | None  # why this source, where that is not obvious
+
+
+def read(project: Project) -> Lock:
+    root = project.root
+    declared, version = _declared_manager(project)
+    present = [name for name in FORMATS if os.path.lexists(root / name)]
+    chosen = min(present, key=lambda name: FORMATS[name][0] != declared, default=None)
+    implied = (manager for name, manager in _SETTINGS.items() if os.path.lexists(root / name))
+    manager, reader = FORMATS[chosen] if chosen else (declared or next(implied, "npm"), None)
+    version = version if manager == declared else None
+    if chosen and reader:
+        text = (files.read_text(root / chosen, SIZE_LIMIT) or "").replace("\r\n", "\n")
+        files.refuse_conflict(text, root / chosen)
+        why = "as packageManager says" if manager == declared else "set packageManager to choose"
+        others = ", ".join(name for name in present if name != chosen)
+        remark = f"read {chosen} and not {others}; {why}" if others else None
+        return Lock(chosen, reader(text, root / chosen), manager, version, remark)
+    cause = f"{chosen} is binary" if chosen else "there is no lockfile"
+    if os.path.isdir(root / "node_modules"):
+        remark = f"{cause}, so the versions are those in node_modules"
+        return Lock("node_modules", installed.read(root), manager, version, remark)
+    remark = f"{cause} and nothing is installed, so no locked version is known; install first"
+    return Lock(None, lambda _: None, manager, version, remark)
+
+
+def _declared_manager(project: Project) -> tuple[str | None, str | None]:
+    engine = jsonc.table(project.manifest, "devEngines", "packageManager")
+    written = jsonc.text_at(project.manifest, "packageManager")
+    name, _, rest = (written or f"{engine.get('name')}@{engine.get('version')}").partition("@")
+    version = re.search(r"\d+\.\d+\.\d+", rest)
+    known = name in {manager for manager, _ in FORMATS.values()}
+    return name if known else None, version[0] if version else None

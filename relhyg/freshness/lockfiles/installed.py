@@ -1,0 +1,25 @@
+"""node_modules, where there is no lockfile to read."""
+
+from pathlib import Path
+
+from relhyg import jsonc
+from relhyg.errors import FileError
+from relhyg.freshness.lockfiles.locked import LOCAL, Finder, Locked, Query, places
+from relhyg.npm import spec
+
+
+def read(root: Path) -> Finder:
+    def find(query: Query) -> Locked | None:
+        for folder in (root / place for place in places(query) if spec.is_name(query.name)):
+            try:
+                manifest = jsonc.read(folder / "package.json")
+            except FileError:
+                return None
+            if manifest:
+                # pnpm and Bun link into stores that have a node_modules of their own.
+                if "node_modules" not in folder.resolve().parts[-3:]:
+                    return LOCAL
+                return Locked(jsonc.text_at(manifest, "version"), jsonc.text_at(manifest, "name"))
+        return None
+
+    return find

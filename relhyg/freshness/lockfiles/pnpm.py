@@ -1,0 +1,36 @@
+"""pnpm-lock.yaml, versions 5, 6 and 9."""
+
+import re
+
+from relhyg import files, jsonc, yaml
+from relhyg.errors import FileError
+from relhyg.freshness.lockfiles.locked import Finder, Locked, Query, from_reference
+from relhyg.freshness.workspaces import KINDS
+
+_DOCUMENT = re.compile(r"^lockfileVersion:", re.M)
+_BULK = re.compile(r"^(?:packages|snapshots|time):|^(?:---|\.\.\.)[ \t]*$", re.M)
+# Version 5 writes an alias as /name/1.2.3 and peers after `_`; later ones put them in brackets.
+_REFERENCE = re.compile(r"(?:[^/@:]*/((?:@[^/]+/)?[^/@]+)[/@])?(\d+\.\d+\.\d+[^_(/]*)(?:[_(].*)?")
+
+
+def read(text: str, source: object) -> Finder:
+    # Of two documents the project's is the last, and its direct dependencies come before the bulk.
+    starts = [match.start() for match in _DOCUMENT.finditer(text)]
+    if not starts:
+        raise FileError(source, "has no lockfileVersion, so it is not pnpm's")
+    bulk = _BULK.search(text, starts[-1])
+    head = text[starts[-1] : bulk.start() if bulk else None]
+    lock = yaml.parse(head, source, files.line_at(text, starts[-1]))
+    importers = jsonc.table(lock, "importers") or {".": lock}
+
+    def find(query: Query) -> Locked | None:
+        for kind in KINDS:
+            record = jsonc.table(importers, query.workspace, kind).get(query.name)
+            reference = record if isinstance(record, str) else jsonc.text_at(record, "version")
+            if reference:
+                if match := _REFERENCE.fullmatch(reference):
+                    return Locked(match[2], match[1])
+                return from_reference(reference.partition("(")[0])
+        return None
+
+    return find

@@ -1,0 +1,13 @@
+"""The event that started a GitHub Actions run."""
+
+from typing import Any
+
+from relhyg import files, jsonc
+from relhyg.machine import Machine
+
+_SIZE_LIMIT = 32 * files.MIB
+
+
+def read(machine: Machine) -> dict[str, Any]:
+    path = machine.env.get("GITHUB_EVENT_PATH")
+    return (path and jsonc.read(path, _SIZE_LIMIT)) or {}

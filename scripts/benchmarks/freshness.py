@@ -1,0 +1,124 @@
+"""`freshness` beside `npm outdated`, taze, pnpm and Bun, and on large lockfiles."""
+
+import json
+import shutil
+import subprocess
+
+from scripts.benchmarks import measure
+from scripts.benchmarks.measure import Command, relhyg
+from scripts.benchmarks.slow_registry import SlowRegistry
+from tests.real.install import tool
+from tests.support.disk import write
+from tests.support.home import scratch_env
+
+PROGRAMS = {"npm": ["node", tool("npm-11")], "pnpm": [tool("pnpm-12")], "bun": [tool("bun")]}
+# For each lockfile: an entry that nothing asks for, and the text that it goes after.
+PADDING = {
+    "package-lock.json": (
+        '"packages": {\n',
+        '"node_modules/{name}": {{"version": "1.0.0", "integrity": "{hash}"}},\n',
+    ),
+    "bun.lock": ('"packages": {\n', '"{name}": ["{name}@1.0.0", "", {{}}, "{hash}"],\n'),
+    "pnpm-lock.yaml": (
+        "\npackages:\n",
+        "\n  {name}@1.0.0:\n    resolution: {{integrity: {hash}}}\n",
+    ),
+    "yarn.lock": ("# lockfile\n", '\n"{name}@npm:^1":\n  version: 1.0.0\n  checksum: {hash}\n'),
+}
+
+
+def run(scratch, rng, runs):
+    measure.heading("freshness")
+    for count in (20, 200):
+        with SlowRegistry() as registry:
+            registry.fill(rng, count)
+            _beside_peers(scratch / str(count), registry, rng, runs)
+
+
+def _install(folder, manager, registry, env):
+    """Locks the chosen versions, under caret ranges."""
+    (folder / manager).mkdir(parents=True)
+    for prefix in ("", "^"):
+        wanted = {name: prefix + version for name, version in registry.locked.items()}
+        write(
+            folder / manager,
+            {"package.json": {"dependencies": wanted}, ".npmrc": f"registry={registry.url}"},
+        )
+        subprocess.run(
+            [*PROGRAMS[manager], "install"],
+            cwd=folder / manager,
+            env=env,
+            check=True,
+            capture_output=True,
+        )
+
+
+def _beside_peers(folder, registry, rng, runs):
+    def env_of(name):
+        quiet = {"NPM_CONFIG_UPDATE_NOTIFIER": "false", "NPM_CONFIG_AUDIT": "false"}
+        home = folder / "homes" / name
+        return (
+            scratch_env(home) | quiet | {"NPM_CONFIG_REGISTRY": registry.url, "TMPDIR": str(home)}
+        )
+
+    def command(label, argv, project, cold):
+        def prepare():
+            if cold:
+                shutil.rmtree(folder / "homes" / label, ignore_errors=True)
+            (folder / "homes" / label).mkdir(parents=True, exist_ok=True)
+
+        return Command(
+            label,
+            argv,
+            folder / project,
+            env_of(label),
+            prepare,
+            codes=(0,) if "freshness" in label else (0, 1),
+        )
+
+    (folder / "homes" / "install").mkdir(parents=True)
+    for manager in PROGRAMS:
+        _install(folder, manager, registry, env_of("install"))
+    registry.is_slow = True
+    count = len(registry.locked)
+    ours = relhyg("freshness", "--fail-on", "unknown")
+    for cold, target in ((True, 0.5 if count > 20 else 1), (False, 0.25 if count > 20 else None)):
+        commands = [
+            command(f"{m} outdated", [*argv, "outdated"], m, cold) for m, argv in PROGRAMS.items()
+        ]
+        commands += [
+            command("taze", ["node", tool("taze"), "major"], "npm", cold),
+            command("freshness", ours, "npm", cold),
+            command("freshness --format json", [*ours, "--format", "json"], "npm", cold),
+        ]
+        npm, pnpm, bun, taze, text, data = measure.race(commands, runs)
+        case = f"{count} dependencies, {'cold' if cold else 'warm'}"
+        for peer in (npm, pnpm, bun, taze):
+            measure.show(case, peer)
+        measure.show(case, text, npm, target)
+        measure.show(case, data, npm, target)
+        measure.show(case, text, taze, 0.33 if cold and count > 20 else None)
+        measure.show(case, text, bun)
+    if count > 20:
+        padded = [_padded(folder, name, registry, rng) for name in PADDING]
+        commands = [
+            command("freshness", ours, path.name, False)._replace(label=f"freshness, {path.name}")
+            for path in padded
+        ]
+        for timing in measure.race(commands, runs):
+            measure.show("200 dependencies, warm, 1 MB lockfile", timing, npm, 0.5)
+
+
+def _padded(folder, name, registry, rng):
+    entries = (f'\n"{n}@npm:^{v}":\n  version: {v}\n' for n, v in registry.locked.items())
+    real = next(folder.glob(f"[bnp]*/{name}"), None)
+    text = real.read_text() if real else "# lockfile\n" + "".join(entries)
+    after, shape = PADDING[name]
+    extra = (
+        shape.format(name=f"extra-{n}", hash=rng.randbytes(45).hex()) for n in range(10**6 // 135)
+    )
+    manifest = json.loads((folder / "npm" / "package.json").read_text())
+    return write(
+        folder / name,
+        {name: text.replace(after, after + "".join(extra), 1), "package.json": manifest},
+    )
