@@ -101,7 +101,7 @@ def _range(text: str) -> list[list[Bound]] | None:
 
 def _bounds(comparators: list[Any], written_limits: list[str]) -> list[Bound]:
     """The library follows semver 5; this makes up the difference to semver 7."""
-    bounds = []
+    bounds: list[Bound] = []
     for each in comparators:
         version = getattr(each.semver, "version", "")
         if each.operator == "<" and "-" not in version and version not in written_limits:
