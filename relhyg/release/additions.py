@@ -35,6 +35,7 @@ class Additions:
         if commits and self._git.is_cut_off(commits[0]):
             raise ShallowClone("when the fragments were added")
         lineage = Lineage(self._before, "released")
+        lineage.remember(self._from_before_a_move(), "released")
         for commit in commits:
             changes = [c for c in commit.changes if c.path in self.blobs or _is_followed(c.path)]
             lineage.apply(changes, commit)
@@ -46,6 +47,22 @@ class Additions:
         fresh = [(path, origin) for path, origin in origins if not isinstance(origin, str)]
         ordered = dict(sorted(fresh, key=lambda pair: position[pair[1].id] if pair[1] else -1))
         return ordered | self._behind_merges(ordered)
+
+    def _from_before_a_move(self) -> list[str]:
+        """If the package was in another folder at the start, so were its released fragments."""
+        start, _, (folder, *_) = self._span
+        package = folder.removesuffix(places.RELEASES)
+        if (
+            not start
+            or not package
+            or not self.likely
+            or any(p.startswith(package) for p in self._before)
+        ):
+            return []
+        has_moved = not self._git.tree(start, [package])
+        return (
+            [blob.id for blob in _followed(self._git.tree(start, [])).values()] if has_moved else []
+        )
 
     def _behind_merges(self, new: dict[str, Commit | None]) -> dict[str, Commit]:
         """A merge that is no pull request, such as `git pull` makes, hides the real origin."""

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from relhyg.errors import describe
 from relhyg.release import fragment, places
 from relhyg.release.additions import Additions
-from relhyg.release.history import History, Release
+from relhyg.release.history import History
 from relhyg.release.lineage import Lineage
 from relhyg.release.notes import Project
+from relhyg.release.tags import Release
 from relhyg.repo.git import Git, ShallowClone
 from relhyg.repo.release_please import Package
 

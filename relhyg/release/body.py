@@ -4,8 +4,9 @@ import re
 
 START = "<!-- custom-release-notes:start -->"
 END = "<!-- custom-release-notes:end -->"
-# release-please follows the address after this sentence, wherever it stands.
-_OVERFLOW = "too large to preview in the pull request body. View the full release notes here:"
+# release-please follows the address after this sentence, wherever it stands, and
+# takes any character for the full stop.
+_OVERFLOW = re.compile(r"too (?=large to preview in the pull request body. View the full release)")
 _MARKER = re.compile(rf"^[ \t]*(?:({START})|{END})[ \t]*(?=\r?$)", re.M)
 _DELIMITER = re.compile(r"^---\r?$", re.M)
 _GAP = re.compile(r"(?:\r?\n){0,2}")
@@ -14,7 +15,7 @@ _GAP = re.compile(r"(?:\r?\n){0,2}")
 def disarm(notes: str) -> str:
     """Without our markers and release-please's overflow sentence."""
     notes = re.sub(r"(custom-release-notes):(start|end)", r"\1-\2", notes)
-    return notes.replace(_OVERFLOW, _OVERFLOW.replace(" ", "\N{NO-BREAK SPACE}", 1))
+    return _OVERFLOW.sub("too\N{NO-BREAK SPACE}", notes)
 
 
 def with_notes(body: str, notes: str) -> str:

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from relhyg import markdown
-from relhyg.release import markup
+from relhyg.release import ambiguity, markup
 from relhyg.release.document import Document, Edit, Node
+from relhyg.release.fragment import one_line
 from relhyg.release.links import Links
 
 ROUNDS = 20
 DELIMITER = re.compile(r"^---[ \t]*$", re.M)
-_LINE_END = re.compile(rb"[ \t]*\n")
-_STRAY_BACKTICK = re.compile(rb"(?<!\\)`")
 _ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*:|//|#|$", re.I)
 
 
@@ -22,7 +21,9 @@ def contain(text: str, path: str, links: Links) -> Document:
     # Each repair can turn what was HTML or a definition into Markdown that needs another.
     for _ in range(ROUNDS):
         edits = (
-            _html_edits(document) or [*_plain_readings(document)] or [*_reference_edits(document)]
+            _html_edits(document)
+            or [*ambiguity.respellings(document)]
+            or [*_reference_edits(document)]
         )
         if not edits:
             break
@@ -43,23 +44,6 @@ def _html_edits(document: Document) -> list[Edit]:
     return [(*fault.token.span(), b"<!-- -->") for fault in found]
 
 
-def _plain_readings(document: Document) -> Iterator[Edit]:
-    """Respells the two things after which GitHub's parser would see HTML where ours sees none."""
-    source, in_code = document.source, False
-    if "<" not in document.text or not (document.has_html() or document.has_stray_backtick()):
-        return
-    for node in document.walk():
-        if node.kind == "CodeBlock":
-            in_code = node.opens
-        elif node.kind == "InlineHtml" and _LINE_END.match(source, node.end):
-            before = source[source.rfind(b"\n", 0, node.start) + 1 : node.start]
-            if not before.strip(b" \t>|") and node.detail != "<!-- -->":  # a tag alone on a line
-                yield node.end, node.end, b"<!-- -->"
-        elif node.kind == "Text" and not in_code and "`" in node.detail:
-            for tick in _STRAY_BACKTICK.finditer(source, node.start, node.end):
-                yield *tick.span(), b"&#96;"
-
-
 def _reference_edits(document: Document) -> Iterator[Edit]:
     """A definition would hold for the whole page, so each use gets the address instead."""
     definitions = document.definitions()
@@ -73,7 +57,7 @@ def _reference_edits(document: Document) -> Iterator[Edit]:
             end += len("[]")
         elif style != "Shortcut":
             continue
-        title = markdown.escape(link.detail["title"]).replace('"', '\\"')
+        title = markdown.escape(one_line(link.detail["title"])).replace('"', '\\"')
         address = quote(link.detail["dest_url"], safe="%/:=&?~#+!$,;@*") or "<>"
         yield start, end, (f'({address} "{title}")' if title else f"({address})").encode()
     for definition in definitions.values():

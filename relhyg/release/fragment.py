@@ -1,5 +1,6 @@
 """One fragment's file, read into its front matter and its Markdown."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -24,6 +25,7 @@ UNPRINTABLE = re.compile(
 _OPENING = re.compile(r"\s*?^---[ \t]*\n", re.M)
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.M)
 _KEY = re.compile(r"""(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:[\w-]+|"[^"\n]+"|'[^'\n]+')[ \t]*:(?!//)""")
+_NUMBERED_TITLE = re.compile(r"""^(title: ++)((?!["'|>]).*#\d.*)""", re.M | re.I)
 _SYNONYMS = {
     "breaking": ("breaking-change", "breaking change", "breaking changes", "major"),
     "feature": ("feat", "features", "added", "minor"),
@@ -130,6 +132,10 @@ def _split(text: str, path: str) -> tuple[dict[str, Any], str]:
         raise FileError(path, "the front matter is not closed; end it with a --- line", 1)
     if len(inner) > FRONT_MATTER_LIMIT:
         raise FileError(path, f"the front matter is over {files.size(FRONT_MATTER_LIMIT)}", 1)
+    # YAML would take the rest of `title: Fix #12 crash` for a comment.
+    inner = _NUMBERED_TITLE.sub(
+        lambda m: m[1] + json.dumps(m[2].strip(), ensure_ascii=False), inner
+    )
     try:
         matter = yaml.parse(inner, path, files.line_at(text, opening.end()))
     except FileError as error:

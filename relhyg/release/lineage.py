@@ -13,6 +13,10 @@ class Lineage:
         self.origins: dict[str, Origin] = dict.fromkeys(paths, origin)
         self._withdrawn: dict[str, Origin] = {}  # released, then deleted; by content
 
+    def remember(self, contents: Iterable[str], origin: str) -> None:
+        """Released files that lay outside the folders being followed."""
+        self._withdrawn |= dict.fromkeys(contents, origin)
+
     def apply(self, changes: Sequence[Change], origin: Origin) -> None:
         """Only identical content counts as a move."""
         arrived = {change.new.id for change in changes if change.new and not change.old}

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from relhyg.errors import RelhygError, UsageError
+from relhyg.npm.versions import Version
 from relhyg.release import compose
 from relhyg.release.compose import Section
 from relhyg.release.history import History
@@ -60,14 +61,13 @@ class Project:
             return self._notes(spans, {p.label: None for p in packages}, on_disk=True)
         history = History(self.git, self.config)
         tip, released = self._point(history, end or "HEAD")
-        first, started = self._point(history, start) if start else (None, None)
-        if name is None and (owner := released or started):
-            packages = [owner]
+        first, started = self._point(history, start) if start else (None, [])
+        packages = packages if name else released or started or packages
         spans, since = [], {}
         for package in packages:
             previous = None if start else history.last(package, tip)
             if end and previous and previous.commit == tip:
-                previous = history.last(package, tip, below=previous.version)
+                previous = history.last(package, tip, besides=previous.version)
             spans.append(Span(package, previous.commit if previous else first, tip))
             since[package.label] = previous.tag if previous else start
         return self._notes(spans, since, on_disk=end is None)
@@ -75,8 +75,16 @@ class Project:
     def upcoming(
         self, packages: Sequence[Package], tip: str, announced: Mapping[str, str]
     ) -> Notes:
-        history = History(self.git, self.config, announced)
-        lasts = [(package, history.last(package, tip)) for package in packages]
+        return self._since_last(History(self.git, self.config, announced), packages, tip)
+
+    def _since_last(
+        self,
+        history: History,
+        packages: Sequence[Package],
+        tip: str,
+        besides: Version | None = None,
+    ) -> Notes:
+        lasts = [(package, history.last(package, tip, besides)) for package in packages]
         spans = [Span(package, last.commit if last else None, tip) for package, last in lasts]
         return self._notes(spans, {p.label: last.tag if last else None for p, last in lasts})
 
@@ -86,18 +94,16 @@ class Project:
         if not found:
             forms = ", ".join(f"{package.tag_prefix}1.2.3" for package in self.config.packages)
             raise UsageError(f"{tag} is not a package's version tag", f"those look like {forms}")
-        package, release = found
-        last = history.last(package, release.commit, below=release.version)
-        span = Span(package, last.commit if last else None, release.commit)
-        return self._notes([span], {package.label: last.tag if last else None})
+        packages, release = found
+        return self._since_last(history, packages, release.commit, release.version)
 
-    def _point(self, history: History, ref: str) -> tuple[str, Package | None]:
-        """A ref's commit, and its package if it is a release, whose tag may be missing."""
+    def _point(self, history: History, ref: str) -> tuple[str, list[Package]]:
+        """A ref's commit, and its packages if it is a release, whose tag may be missing."""
         try:
             found = history.find(ref)
         except RelhygError:
             found = None
-        return (found[1].commit, found[0]) if found else (self.commit(ref), None)
+        return (found[1].commit, found[0]) if found else (self.commit(ref), [])
 
     def _notes(
         self, spans: list[Span], since: dict[str, str | None], on_disk: bool = False

@@ -17,7 +17,7 @@ _STOCK = re.compile(
     r"|improvements|breaking(?: changes?)?|migration(?: steps)?|(?:known )?caveats)\W*",
     re.I,
 )
-_UNDERLINE = re.compile(rb"[ \t]*\n[ \t>]*[=-]+[ \t]*(?=\n?\Z)")
+_UNDERLINE = re.compile(rb"\n[ \t>]*+[=-]++[ \t]*+\Z")
 _BREAK = re.compile(rb"\\?\n[ \t>]*")
 _BLANK_START = re.compile(r"(?:[ \t]*\n|<!-- -->)*")
 

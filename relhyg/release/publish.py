@@ -44,7 +44,8 @@ def pull_requests(
     targets, remarks = [], []
     for pull in found:
         label, into = f"PR #{pull.get('number')}", _ref(pull, "base")
-        packages = project.config.released_by(_ref(pull, "head"), pull.get("body") or "")
+        theirs = body.with_notes(pull.get("body") or "", "")
+        packages = project.config.released_by(_ref(pull, "head"), theirs)
         if into not in tips:
             remarks.append(f"{label} releases {into}: run on that branch, or pass --base {into}")
         elif not packages:

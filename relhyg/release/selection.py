@@ -42,7 +42,8 @@ class Selector:
                 path = note.fragment.path
                 if shared and path.startswith(places.RELEASES):
                     note = note._replace(fragment=note.fragment.addressed(self._config))
-                    if not note.fragment.is_for(span.package):
+                    predates_it = span.start is None and places.is_archived(path)
+                    if predates_it or not note.fragment.is_for(span.package):
                         continue
                 notes[path] = Note(
                     *note[:4], (*notes.get(path, note).components, span.package.label)
@@ -50,14 +51,18 @@ class Selector:
         return list(notes.values())
 
     def _added(self, span: Span, owners: list[Package]) -> Iterator[Note]:
-        git, root = self._checkout.git, self._checkout.root
+        git = self._checkout.git
         folders = [owner.file(places.RELEASES) for owner in owners]
         added = Additions(git, span.start, span.end, folders) if git and span.end else None
         blobs = added.blobs if added else {}
         present = places.pending_on_disk(self._checkout, owners) if self._on_disk else blobs.keys()
         self._read([path for path in added.likely if path in present] if added else (), blobs)
         new = added.new() if added else {}
-        paths = [p for p in new if p in present or (places.is_archived(p) and (root / p).exists())]
+        absent = {path for path in new if path not in present}
+        # What is archived, or outside a sparse checkout, is absent and yet not deleted.
+        deleted = absent & git.locally_changed(folders) if git and absent else set()
+        self._read(absent - deleted, blobs, from_git=True)
+        paths = [path for path in new if path not in deleted]
         uncommitted = [path for path in present if path not in blobs]
         self._read([*paths, *uncommitted], blobs)
         if uncommitted and git:
@@ -70,9 +75,11 @@ class Selector:
             commit = new.get(path)
             yield Note(*self._known[path], *((commit.id, pull_request(commit)) if commit else ()))
 
-    def _read(self, paths: Iterable[str], blobs: Mapping[str, Blob]) -> None:
+    def _read(
+        self, paths: Iterable[str], blobs: Mapping[str, Blob], from_git: bool = False
+    ) -> None:
         unread = [path for path in paths if path not in self._known]
-        if self._on_disk or not self._checkout.git:
+        if (self._on_disk and not from_git) or not self._checkout.git:
             found = [fragment.from_disk(self._checkout, path) for path in unread]
         else:
             found = fragment.from_git(self._checkout.git, {path: blobs[path] for path in unread})

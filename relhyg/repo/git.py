@@ -103,6 +103,10 @@ class Git:
         """Newest first, the commit included."""
         return self._text("rev-list", commit, "--").split()
 
+    def descendants(self, commit: str, tip: str) -> list[str]:
+        """Those that `tip` contains, newest first."""
+        return self._text("rev-list", "--ancestry-path", *_span(commit, tip), "--").split()
+
     def merge_base(self, one: str, other: str) -> str | None:
         return self._text("merge-base", one, other, codes=(0, 1)).strip() or None
 
@@ -160,8 +164,8 @@ class Git:
         return list(_commits(text, has_subjects=True))[::-1]
 
     def messages(self, start: str | None, end: str, pattern: str) -> list[list[str]]:
-        """The id and message of each mainline commit with a line that matches."""
-        search = ("--first-parent", "--extended-regexp", f"--grep={pattern}", "--format=%H %B")
+        """The id and message of each commit with a line that matches."""
+        search = ("--extended-regexp", f"--grep={pattern}", "--format=%H %B")
         rows = self._text(*_LOG, *search, *_span(start, end), "--").split("\0")
         return [row.split(" ", 1) for row in rows if row]
 

@@ -16,6 +16,7 @@ from tests.support.page import LINKS, composed, dom, html, prose, sections, text
         ("---\nTitle: 'Same'\n---\n# Same\n## Why", ["## Same", "### Why"]),
         ("# Topic #\n### Why\n##### Deep", ["## Topic", "### Why", "#### Deep"]),
         ("Two\nlines\n===\n\nWhy\n---\n", ["## Two lines", "### Why"]),
+        ("---\ntitle: Fix #12 again\ntype: # none\n---", ["## Fix #12 again"]),
         ("## One\n## Two", ["## n0", "### One", "### Two"]),
         ("## What changed\ntext", ["## n0", "### What changed"]),
         ("text\n# Late", ["## n0", "### Late"]),

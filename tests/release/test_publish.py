@@ -142,9 +142,9 @@ def test_monorepo_prs(github, relhyg, repo):
     repo.adopt({name: {} for name in "abc"})
     for name in "abc":
         repo.add(f"in-{name}", package=name)
-    repo.add("shared")
+    repo.merge({note("shared"): "About shared.\n\n<details><summary>c 2.0.0</summary></details>"})
     grouped, own = github.open_pr(release_pr_body(components="ab")), github.open_pr(component="c")
-    assert relhyg("notes", "update-pr").code == 0
+    assert relhyg("notes", "update-pr").code == relhyg("notes", "update-pr").code == 0
     assert (slugs(grouped), slugs(own)) == (["in-a", "shared", "in-b"], ["in-c", "shared"])
 
 

@@ -48,6 +48,9 @@ PIECES = (
     *("- item", "1. item", "> ", "  ", "| a | b |\n|---|---|", "[ref]", "[ref]: /there", "[ref][]"),
     *("[^1]", "[^1]: footnote", "[up](../a.md)", "![x](y.png)", "**", "_", "\0", "\x1b[31m", "\r"),
     *("Fixes #12", "closes team/demo#3", "@nobody", "&#64;nobody", "\u202e", "\U0001f600", "é"),
+    *("x|y|<details>", "[ref]: /open(", "- [x] "),
+    "This release is too large to preview in the pull request body; View the full release notes"
+    " here: anywhere",
     "<!-- custom-release-notes:start -->",
     "<!-- custom-release-notes:end -->",
     "This release is too large to preview in the pull request body. View the full release notes"
