@@ -5,10 +5,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, get_args, get_origin
 
-from relhyg import files
+from relhyg import __version__, files
 from relhyg.errors import FileError, UsageError
 
 FILE = "relhyg.toml"
+RULES = [
+    "fragment-required",
+    "fragment-lint",
+    "release-owned",
+    "title",
+    "body-sections",
+    "invariant-audit",
+]
 
 
 class Notes(NamedTuple):
@@ -21,6 +29,26 @@ class Notes(NamedTuple):
     config_file: str | None = None
     manifest_file: str | None = None
     read_back_delay: int = 0
+
+
+class Invariant(NamedTuple):
+    number: int
+    name: str
+    paths: tuple[str, ...] = ()
+
+
+class CheckPr(NamedTuple):
+    disable: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    ignore_paths: tuple[str, ...] = ()
+    exempt_authors: tuple[str, ...] = ()
+    skip_label: str = "no-release-note"
+    title_types: tuple[str, ...] = (
+        *("feat", "fix", "perf", "revert", "deps", "docs"),
+        *("chore", "refactor", "style", "test", "ci", "build"),
+    )
+    body_sections: tuple[str, ...] = ()
+    invariants: tuple[Invariant, ...] = ()
 
 
 class Pin(NamedTuple):
@@ -39,7 +67,9 @@ class Freshness(NamedTuple):
 
 
 class Settings(NamedTuple):
+    required_version: str | None = None
     notes: Notes = Notes()
+    check_pr: CheckPr = CheckPr()
     freshness: Freshness = Freshness()
 
 
@@ -53,10 +83,26 @@ def load(root: Path) -> Settings:
         raise UsageError(str(error)) from None
     mistakes: list[str] = []
     settings: Settings = _convert(written, Settings, "", mistakes)
+    # First, as an outdated relhyg would take newer settings for mistakes.
+    if settings.required_version is not None:
+        _require_version(settings.required_version, mistakes)
     mistakes += _contradictions(settings)
     if mistakes:
         raise UsageError(f"{FILE}: {'; '.join(mistakes)}")
     return settings
+
+
+def _require_version(required: str, mistakes: list[str]) -> None:
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    try:
+        wanted = SpecifierSet(f">={required}" if required[:1].isdigit() else required)
+    except InvalidSpecifier:
+        mistakes.append('required-version must be a range such as ">=0.2"')
+        return
+    if not wanted.contains(__version__, prereleases=True):
+        hint = "update it with `uvx --refresh`, `pre-commit autoupdate`, pip, or a newer Action ref"
+        raise UsageError(f"{FILE} requires relhyg {wanted}, and this is {__version__}", hint)
 
 
 def _convert(value: Any, shape: Any, place: str, mistakes: list[str]) -> Any:
@@ -107,6 +153,7 @@ def _contradictions(settings: Settings) -> Iterator[str]:
         yield "notes.types needs at least one type"
     if settings.notes.read_back_delay > 60:
         yield "notes.read-back-delay must be at most 60 seconds"
+    yield from _strangers("check-pr.disable", settings.check_pr.disable, RULES)
     freshness = settings.freshness
     yield from _strangers(
         "freshness.fail-on", freshness.fail_on, ["behind", "deprecated", "unknown"]

@@ -4,7 +4,7 @@ venv="${RELHYG_VENV:-$root/.venv}"
 
 find_python() {
     for python in "${RELHYG_PYTHON:-python3}" python python3.14 python3.13 python3.12 python3.11; do
-        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+        if "$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
             return
         fi
     done
@@ -27,7 +27,7 @@ prepare() {
     fi
     echo "Setting up $venv ..." >&2
     find_python
-    "$python" -m venv --upgrade "$venv" >&2
+    "$python" -I -m venv --upgrade "$venv" >&2
     locate_bin
     (cd "$root" && "$bin/python" -m pip install --quiet --disable-pip-version-check \
         --editable ".${1:+[$1]}") >&2

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from relhyg import __version__
-from relhyg.cli import cache, freshness, notes
+from relhyg.cli import cache, check, freshness, notes
 from relhyg.errors import Exit
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command("clean-cache")(cache.clean_cache)
 app.command("restore")(cache.restore)
 app.add_typer(notes.app, name="notes")
+app.command("check-pr")(check.check_pr)
 app.command("freshness")(freshness.freshness)
 
 

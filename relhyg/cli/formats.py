@@ -13,7 +13,8 @@ _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTICE: 
 
 
 def report(run: Invocation, title: str, findings: Sequence[Finding], all_clear: str) -> None:
-    summary = tally(findings) or all_clear
+    is_clear = all(finding.severity is Severity.NOTICE for finding in findings)
+    summary = all_clear if is_clear else tally(findings)
     page = f"## {title}\n\n{as_markdown(findings)}{summary}\n"
     if run.format == "json":
         run.out.json({"findings": [finding._asdict() for finding in findings]})
@@ -31,8 +32,7 @@ def report(run: Invocation, title: str, findings: Sequence[Finding], all_clear: 
 
 def tally(findings: Sequence[Finding]) -> str:
     counts = Counter(finding.severity for finding in findings)
-    words = ", ".join(counted(counts[each], each) for each in Severity if counts[each])
-    return words and f"{words}."
+    return ", ".join(counted(counts[each], each) for each in Severity if counts[each]) + "."
 
 
 def as_text(out: Terminal, findings: Sequence[Finding]) -> None:

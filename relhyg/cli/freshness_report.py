@@ -157,11 +157,10 @@ def _summary(report: Report) -> str:
         "ignored": len(report.ignored),
     }
     years = sum(standing.days_behind or 0 for standing in distinct.values()) / 365.25
-    source = report.survey.source or "package.json"
     words = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     failing = sorted({f.rule for f in report.findings if f.severity is Severity.ERROR})
     return (
-        f"{source}: {words or 'no dependencies'}"
+        (words or "No dependencies")
         + (f"; {years:,.1f} years behind." if years else ".")
         + (f" Failing on: {', '.join(failing)}." if failing else "")
     )

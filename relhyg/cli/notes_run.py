@@ -23,6 +23,7 @@ def preview(run: Invocation, start: str | None, end: str | None, package: str | 
         run.out.quote(text)
     else:
         run.err.paragraph(f"No fragments were added{f' since {previous}' if previous else ''}.")
+    actions.summarise(run, text)
     actions.set_outputs(run, {"fragments": len(notes.sections)})
     return name_problems(run, notes.problems)
 

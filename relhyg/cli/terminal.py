@@ -71,11 +71,13 @@ class Terminal:
     def __init__(self, stream: TextIO, env: Mapping[str, str]) -> None:
         self._stream = stream
         self.is_interactive = stream.isatty()
-        self.width = shutil.get_terminal_size().columns if self.is_interactive else None
+        is_sized = self.is_interactive or "COLUMNS" in env
+        self.width = shutil.get_terminal_size().columns if is_sized else None
         # Windows' old console shows the codes as they are; its successors set one of these.
         capable = sys.platform != "win32" or bool({"WT_SESSION", "TERM_PROGRAM"} & env.keys())
         wanted = not env.get("NO_COLOR") and env.get("TERM") != "dumb"
-        self._colour = self.is_interactive and capable and wanted
+        is_forced = env.get("FORCE_COLOR", "0") not in ("", "0", "false")
+        self._colour = wanted and (is_forced or (self.is_interactive and capable))
         self._is_logged = env.get("GITHUB_ACTIONS") == "true" and _is_pipe(stream)
 
     def line(self, *parts: Text | str) -> None:

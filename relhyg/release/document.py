@@ -13,6 +13,8 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_TASKLISTS
 )
 _TAB_AFTER_FENCE = re.compile(r"^([ \t>]*+(?:`{3,}+|~{3,}+))[ \t]++$", re.M)
+_UNDERLINE = re.compile(rb"\n[ \t>]*+[=-]++[ \t]*+\Z")
+_BREAK = re.compile(rb"\\?\n[ \t>]*")
 Edit = tuple[int, int, bytes]  # start, end, replacement
 
 
@@ -77,6 +79,14 @@ class Document:
             # A closed block ends at its fence; an open one takes its last line break too.
             if raw.endswith(b"\n") or b"\n" not in raw:
                 yield block, fence
+
+    def heading_text(self, heading: Node) -> str:
+        raw = self.source[heading.start : heading.end].rstrip(b"\n")
+        if b"\n" in raw:
+            return _BREAK.sub(b" ", _UNDERLINE.sub(b"", raw)).decode().strip()
+        text = raw.decode().strip().lstrip("#")
+        bare = text.rstrip("#")
+        return (bare if bare.endswith((" ", "\t")) else text).strip()
 
     def line_at(self, offset: int) -> int:
         return self.source.count(b"\n", 0, offset) + 1

@@ -11,7 +11,6 @@ from relhyg.release import fragment, markup, places
 from relhyg.release.document import Document
 from relhyg.release.fragment import Fragment
 from relhyg.release.markup import Flaw
-from relhyg.release.outline import heading_text
 from relhyg.repo.release_please import Config
 
 SLUG = re.compile(r"[^\W_]+(?:[-.][^\W_]+)*")
@@ -91,7 +90,7 @@ def _content(note: Fragment, types: Mapping[str, str]) -> Iterator[Flagged]:
     document = Document(note.body)
     skipped = note.text.count("\n") - note.body.count("\n")
     headings = document.elements("Heading")
-    if headings and _VERSION.fullmatch(heading_text(document, headings[0])[:100]):
+    if headings and _VERSION.fullmatch(document.heading_text(headings[0])[:100]):
         yield "version-heading", versioned, skipped + document.line_at(headings[0].start)
     for rule, message, offset in list(_syntax(document))[:100]:
         yield rule, message, skipped + document.line_at(offset)

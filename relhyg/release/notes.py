@@ -34,11 +34,7 @@ class Project:
 
     @property
     def git(self) -> Git:
-        if self.checkout.git is None:
-            raise UsageError(
-                f"{self.checkout.root} is not in a git repository", "run this in a clone"
-            )
-        return self.checkout.git
+        return self.checkout.repository
 
     def commit(self, ref: str) -> str:
         if commit := self.git.resolve(ref):

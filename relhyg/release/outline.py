@@ -17,8 +17,6 @@ _STOCK = re.compile(
     r"|improvements|breaking(?: changes?)?|migration(?: steps)?|(?:known )?caveats)\W*",
     re.I,
 )
-_UNDERLINE = re.compile(rb"\n[ \t>]*+[=-]++[ \t]*+\Z")
-_BREAK = re.compile(rb"\\?\n[ \t>]*")
 _BLANK_START = re.compile(r"(?:[ \t]*\n|<!-- -->)*")
 
 
@@ -53,15 +51,6 @@ def outline(fragment: Fragment, links: Links) -> Outline:
     return Outline(title, body[start.end() :] if start and start[0].endswith("\n") else body)
 
 
-def heading_text(document: Document, heading: Node) -> str:
-    raw = document.source[heading.start : heading.end].rstrip(b"\n")
-    if b"\n" in raw:
-        return _BREAK.sub(b" ", _UNDERLINE.sub(b"", raw)).decode().strip()
-    text = raw.decode().strip().lstrip("#")
-    bare = text.rstrip("#")
-    return (bare if bare.endswith((" ", "\t")) else text).strip()
-
-
 def _stated_title(fragment: Fragment, links: Links) -> str:
     if not re.search(r"[<\[]", fragment.title):
         return fragment.title
@@ -73,7 +62,7 @@ def _opening_title(document: Document, headings: list[Node]) -> str | None:
         return None
     if any(other.detail["level"] == headings[0].detail["level"] for other in headings[1:]):
         return None
-    text = heading_text(document, headings[0])
+    text = document.heading_text(headings[0])
     return None if len(text) > TITLE_LIMIT or _STOCK.fullmatch(text) else text
 
 
@@ -83,5 +72,5 @@ def _heading_edits(document: Document, heading: Node, mark: bytes) -> Iterator[E
         start = heading.start + raw.index(b"#")
         yield start, start + int(heading.detail["level"][1]), mark
     else:
-        text = heading_text(document, heading).encode()
+        text = document.heading_text(heading).encode()
         yield heading.start, heading.start + len(raw.rstrip(b"\n")), b"%b %b" % (mark, text)

@@ -66,7 +66,7 @@ def _ref(pull: dict[str, Any], side: str) -> str:
 
 def _is_release(pull: dict[str, Any], project: Project) -> bool:
     labels = {jsonc.text_at(label, "name") for label in pull.get("labels") or ()}
-    if labels.intersection(map(str.strip, project.config.labels)):
+    if labels.intersection(project.config.labels):
         return True
     # Labelling can be off. Anyone can name a fork's branch, so the name counts only at home.
     head, base = (jsonc.text_at(pull, side, "repo", "full_name") for side in ("head", "base"))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from relhyg import settings
+from relhyg.errors import UsageError
 from relhyg.machine import Machine
 
 if TYPE_CHECKING:
@@ -30,6 +31,13 @@ class Checkout:
         from relhyg.repo.git import Git
 
         return Git(self.root, self.machine.env) if self._is_repository else None
+
+    @property
+    def repository(self) -> "Git":
+        """For what cannot be done without git."""
+        if self.git is None:
+            raise UsageError(f"{self.root} is not in a git repository", "run this in a clone")
+        return self.git
 
     @cached_property
     def home(self) -> tuple[str, str] | None:

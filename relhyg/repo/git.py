@@ -67,8 +67,12 @@ class Git:
 
     def resolve(self, ref: str) -> str | None:
         """The commit that a ref names, if it is here."""
-        arguments = ("--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        return self._text("rev-parse", *arguments, codes=(0, 1)).strip() or None
+        return self.resolve_all([ref])[0]
+
+    def resolve_all(self, refs: Sequence[str]) -> list[str | None]:
+        asked = "".join(f"{' '.join(ref.split())}^{{commit}}\n" for ref in refs)
+        rows = self._text("cat-file", "--batch-check=%(objectname)", feed=asked).split("\n")[:-1]
+        return [None if " " in row else row for row in rows]
 
     @cached_property
     def head(self) -> str | None:

@@ -80,7 +80,8 @@ def load(root: Path, settings: Notes) -> Config:
         packages = [_package(root, path, written | jsonc.table(own)) for path, own in paths.items()]
     except FileError as error:
         raise UsageError(str(error)) from None
-    labels = (jsonc.text_at(written, "label") or "autorelease: pending").split(",")
+    listed = (jsonc.text_at(written, "label") or "autorelease: pending").split(",")
+    labels = [label.strip() for label in listed]
     return Config(packages, file, manifest if os.path.exists(root / manifest) else None, labels)
 
 

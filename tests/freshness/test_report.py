@@ -57,7 +57,7 @@ def test_thresholds_selection_and_ignoring(aged, project, freshness):
 def test_the_table_puts_the_worst_first(aged, relhyg):
     *table, _, summary = relhyg("freshness").out.splitlines()
     assert [line.split()[0] for line in table] == ["Package", "major", "six", "five", "patch"]
-    assert summary == "package-lock.json: 1 major, 2 minor, 1 patch, 1 current; 4.0 years behind."
+    assert summary == "1 major, 2 minor, 1 patch, 1 current; 4.0 years behind."
 
 
 def test_odd_metadata(project, registry, freshness):

@@ -4,9 +4,13 @@ import platform
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
-FOLDER = Path(__file__).resolve().parents[2] / ".real"
+ROOT = Path(__file__).resolve().parents[2]
+FOLDER = ROOT / ".real"
+WHEELS = FOLDER / "wheels"
+ACTIONLINT = FOLDER / "actionlint" / "bin" / "actionlint"
 HOSTS = ("1.2.27", "1.19.5", "2.2.5")
 PLUGINS = (
     "opencode-swarm@5.1.0",
@@ -62,12 +66,39 @@ def install(spec):
     return folder
 
 
+def install_actionlint():
+    if not ACTIONLINT.exists():
+        places = ["--root-prefix", FOLDER / "mamba", "--prefix", ACTIONLINT.parents[1]]
+        command = ["micromamba", "create", "-qy", *places, "-c", "conda-forge", "actionlint"]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+
+
+def requirements():
+    described = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    return [
+        *described["project"]["dependencies"],
+        *described["build-system"]["requires"],
+        "editables",
+    ]
+
+
+def collect_wheels():
+    """All that building and installing relhyg needs, so that the tests can do both offline."""
+    stamp, wanted = WHEELS / "requirements", [sys.version, *requirements()]
+    if not stamp.exists() or stamp.read_text() != repr(wanted):
+        pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+        subprocess.run([*pip, "wheel", "--wheel-dir", WHEELS, *requirements()], check=True)
+        stamp.write_text(repr(wanted))
+
+
 def main():
-    if sys.platform != "linux" or not (shutil.which("npm") and shutil.which("unshare")):
-        sys.exit("The real tests need Linux with npm and unshare; .ci/run installs both on Debian.")
+    if sys.platform != "linux" or not all(map(shutil.which, ("npm", "unshare", "micromamba"))):
+        sys.exit("The real tests need Linux with npm, unshare and micromamba.")
     hosts = (f"{host_package(version)}@{version}" for version in HOSTS)
     for spec in (*hosts, *PLUGINS, *(spec for spec, _ in TOOLS.values())):
         install(spec)
+    install_actionlint()
+    collect_wheels()
 
 
 if __name__ == "__main__":
