@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from relhyg.errors import RelhygError
 
+_running: set[int] = set()
+
 
 class ProcessError(RelhygError):
     """The program is missing, or did not finish."""
@@ -50,13 +52,21 @@ def run(
         start_new_session=True,
     ) as child:
         try:
+            _running.add(child.pid)
             stdout, stderr = child.communicate(feed, timeout)
         except subprocess.TimeoutExpired:
             raise ProcessError(f"{argv[0]} did not finish within {timeout:.0f} s") from None
         finally:
+            _running.discard(child.pid)
             if child.returncode is None:
                 _kill_tree(child.pid)
     return Output(child.returncode, stdout, stderr.decode(errors="replace").strip())
+
+
+def kill_all() -> None:
+    """At exit: other threads may still wait for theirs."""
+    for pid in list(_running):
+        _kill_tree(pid)
 
 
 def _kill_tree(pid: int) -> None:
@@ -68,5 +78,5 @@ def _kill_tree(pid: int) -> None:
             for process in (*parent.children(recursive=True), parent):
                 process.kill()
     else:
-        with contextlib.suppress(ProcessLookupError):
+        with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)

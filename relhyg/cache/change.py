@@ -37,5 +37,9 @@ def roots(sites: Sequence[Site]) -> list[guard.Root]:
     return [root for root in found.values() if root.given.is_absolute()]
 
 
+def trash_size(sites: Sequence[Site]) -> int:
+    return sum(map(trash.size, roots(sites)))
+
+
 def tidy(sites: Sequence[Site], now: datetime) -> list[str]:
     return [problem for root in roots(sites) for problem in trash.tidy(root, now)]

@@ -13,8 +13,8 @@ from relhyg.machine import Machine
 from relhyg.npm import spec
 from relhyg.npm.spec import Spec
 
-_FILES = ("opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc")
-_GLOBAL_FILES = ("config.json", *_FILES, "cli.json")
+FILES = ("opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc")
+_GLOBAL_FILES = ("config.json", *FILES, "cli.json")
 _LEGACY_TOML = "config"
 _FILE_VARIABLES = ("OPENCODE_CONFIG", "OPENCODE_TUI_CONFIG")
 _TEXT_VARIABLES = ("OPENCODE_CONFIG_CONTENT", "OPENCODE_CLI_CONFIG_CONTENT")
@@ -63,7 +63,7 @@ def _paths(machine: Machine, projects: Iterable[Path]) -> Iterator[Path]:
     for project in projects:
         for folder in (*reversed(project.parents), project):
             places += [folder, folder / ".opencode"]
-    yield from (folder / name for folder in (*places, *_managed(machine)) for name in _FILES)
+    yield from (folder / name for folder in (*places, *_managed(machine)) for name in FILES)
     if machine.platform == "darwin":
         for user in (machine.home.name, ""):
             yield Path("/Library/Managed Preferences", user, "ai.opencode.managed.plist")

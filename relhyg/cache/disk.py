@@ -1,5 +1,6 @@
 """Looks at folders without ever following a link."""
 
+import contextlib
 import os
 import stat
 import sys
@@ -61,6 +62,16 @@ def walk(top: Path) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
             for item in content
             if item.is_dir(follow_symlinks=False) and not is_junction(item)
         ]
+
+
+def size(path: Path) -> int:
+    """The bytes that deleting it frees: a file with another hard link frees none."""
+    total = 0
+    with contextlib.suppress(OSError):
+        inside = (item.path for _, content in walk(path) for item in content)
+        for status in map(os.lstat, inside if is_folder(path) else [path]):
+            total += status.st_size if stat.S_ISREG(status.st_mode) and status.st_nlink < 2 else 0
+    return total
 
 
 def is_junction(item: os.DirEntry[str]) -> bool:

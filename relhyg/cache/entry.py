@@ -27,6 +27,7 @@ class Action(StrEnum):
     KEPT = "kept"
     PLANNED = "planned"
     PURGED = "purged"
+    REINSTALLED = "reinstalled"
     RESTORED = "restored"
     REFUSED = "refused"
     FAILED = "failed"
@@ -42,6 +43,7 @@ class Entry(msgspec.Struct, kw_only=True):
     link: str | None = None  # how it leads to someone's source
     is_plugin: bool = False
     version: str | None = None
+    commit: str | None = None  # for a plugin from git
     host_range: str | None = None  # its engines.opencode
     defect: Defect | None = None
     unreadable: str | None = None
@@ -72,6 +74,7 @@ class Row(msgspec.Struct, kw_only=True):
     state: State
     action: Action
     reason: str
+    size: int | None = None  # bytes; measured only for pruning
 
     def settle(self, action: Action, note: str = "") -> None:
         self.action = action

@@ -31,6 +31,7 @@ class Record(msgspec.Struct, kw_only=True):
     state: str
     defect: str | None = None
     lines: list[Line] = []
+    is_leftover: bool = False  # an old generation, a staging folder or a stray
 
 
 class _Header(msgspec.Struct):

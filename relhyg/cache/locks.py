@@ -21,6 +21,7 @@ PATIENCE_SECONDS = 5.0
 OTHER_RUN_SECONDS = 30.0
 STALE_SECONDS = 60
 _OUR_TOKEN = "relhyg-"
+_CLAIM = ".relhyg"
 
 
 class Busy(RelhygError):
@@ -30,14 +31,14 @@ class Busy(RelhygError):
 def _wait_for(attempt: Callable[[], bool], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while not attempt():
-        if time.monotonic() > deadline:
+        if time.monotonic() >= deadline:
             return False
         time.sleep(0.05)
     return True
 
 
 @contextlib.contextmanager
-def exclusive(path: Path) -> Iterator[None]:
+def exclusive(path: Path, patience: float = OTHER_RUN_SECONDS) -> Iterator[None]:
     """The system releases this lock however the process ends."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600)
 
@@ -56,19 +57,40 @@ def exclusive(path: Path) -> Iterator[None]:
         return True
 
     try:
-        if not _wait_for(attempt, OTHER_RUN_SECONDS):
+        if not _wait_for(attempt, patience):
             raise Busy("busy: another relhyg is working on this cache", "try again")
         yield
     finally:
         os.close(descriptor)
 
 
+def is_held(path: Path) -> bool:
+    try:
+        with exclusive(path, patience=0) if os.path.lexists(path) else contextlib.nullcontext():
+            return False
+    except (Busy, OSError):
+        return True
+
+
 class HostLocks:
-    """Take these only under `exclusive`: a lock of ours that is found then has no living holder."""
+    """While relhyg is at one of these it holds a claim beside it, which shows if it was killed."""
 
     def __init__(self, machine: Machine) -> None:
         self._folder = machine.folder("XDG_STATE_HOME", ".local/state") / HOST / "locks"
         self._patience = PATIENCE_SECONDS
+        self._release_abandoned()
+
+    def _release_abandoned(self) -> None:
+        """OpenCode would wait a minute for the lock of a run that was killed."""
+        with contextlib.suppress(OSError):
+            for claim in self._folder.glob(f"*{_CLAIM}") if self._folder.is_absolute() else ():
+                lock = claim.with_suffix(".lock")
+                if not is_held(claim):
+                    # A living holder signs its lock at once.
+                    _wait_for(lambda: bool(_token(lock)) or not lock.exists(), 0.5)  # noqa: B023
+                    if _token(lock) == "" or _token(lock).startswith(_OUR_TOKEN):
+                        _remove(lock)
+                    claim.unlink()
 
     @contextlib.contextmanager
     def holding(self, entry: Path) -> Iterator[None]:
@@ -78,6 +100,17 @@ class HostLocks:
         key = os.fsencode(f"npm-install:{os.path.normpath(entry)}")
         lock = self._folder / f"{hashlib.sha1(key, usedforsecurity=False).hexdigest()}.lock"
         self._folder.mkdir(parents=True, exist_ok=True)
+        if lock.exists():
+            self._release_abandoned()
+        try:
+            with exclusive(lock.with_suffix(_CLAIM)), self._taken(lock):
+                yield
+        finally:
+            with contextlib.suppress(OSError):
+                lock.with_suffix(_CLAIM).unlink()
+
+    @contextlib.contextmanager
+    def _taken(self, lock: Path) -> Iterator[None]:
         if not _wait_for(lambda: _acquire(lock), self._patience):
             self._patience = 0.2  # One wait has given the host its time for all entries.
             raise Busy("busy: OpenCode is installing it", "try again when it has started")
@@ -120,8 +153,6 @@ def _make(lock: Path) -> bool:
 
 
 def _is_abandoned(lock: Path) -> bool:
-    if _token(lock).startswith(_OUR_TOKEN):
-        return True
     for sign in (lock / "heartbeat", lock / "meta.json", lock):
         with contextlib.suppress(FileNotFoundError):
             return time.time() - sign.stat().st_mtime > STALE_SECONDS

@@ -1,12 +1,14 @@
-"""Asks, for all plugins at once, the registry that OpenCode would ask. Nothing is remembered."""
+"""Asks, for all plugins at once, whom OpenCode would ask. Nothing is remembered."""
 
 import time
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from relhyg import jsonc, parallel
-from relhyg.cache import config
+from relhyg.cache import config, remote
 from relhyg.cache.entry import Entry
+from relhyg.cache.remote import Refs, Remote
 from relhyg.cache.tree import Tree
 from relhyg.errors import RelhygError
 from relhyg.machine import Machine
@@ -22,33 +24,36 @@ class Question(NamedTuple):
     package: str
 
 
-def questions(
-    entries: Sequence[Entry], settings: Settings, machine: Machine
-) -> list[Question | None]:
-    """For each entry what to ask, and whom; None if no registry is known for it."""
-    packages = [entry.spec.package or entry.name for entry in entries]
-    addresses = [settings.registry_for(package) for package in packages]
-    if None in addresses:
-        default = default_registry.ask_npm(machine)
-        for index, entry in enumerate(entries):
-            url = None if addresses[index] else default or _recorded(entry, machine)
-            if url:
-                addresses[index] = settings.address(url, "npm")
-    pairs = zip(addresses, packages, strict=True)
-    return [address and Question(address, package) for address, package in pairs]
+Asked = Question | Remote | None  # None: no registry is known
+Answer = Packument | Refs | RelhygError
+
+
+def questions(entries: Sequence[Entry], settings: Settings, machine: Machine) -> list[Asked]:
+    npms_own = cache(lambda: default_registry.ask_npm(machine))
+
+    def question(entry: Entry) -> Asked:
+        package = entry.spec.package
+        if package is None:
+            return remote.split(entry.spec.selector)[0]
+        if address := settings.registry_for(package):
+            return Question(address, package)
+        url = npms_own() or _recorded(entry, machine)
+        return Question(settings.address(url, "npm"), package) if url else None
+
+    return list(map(question, entries))
 
 
 def ask(
-    asked: Sequence[Question | None], settings: Settings, started: float
-) -> list[Packument | RelhygError]:
+    asked: Sequence[Asked], settings: Settings, machine: Machine, started: float
+) -> list[Answer]:
     due = [question for question in asked if question]
-    answers = _fetch(due, settings, started) if due else {}
+    answers = _fetch(due, settings, machine, started) if due else {}
     return [answers[each] if each else RelhygError(*default_registry.NOT_KNOWN) for each in asked]
 
 
 def _fetch(
-    due: Sequence[Question], settings: Settings, started: float
-) -> dict[Question, Packument | RelhygError]:
+    due: Sequence[Question | Remote], settings: Settings, machine: Machine, started: float
+) -> dict[Question | Remote, Answer]:
     from relhyg.http.client import Client
     from relhyg.npm.registry import fetch_packument
 
@@ -56,7 +61,9 @@ def _fetch(
     client = Client(settings.network(), deadline, DEADLINE_SECONDS)
     dates = settings.age_gate() is not None
 
-    def fetch(question: Question) -> Packument:
+    def fetch(question: Question | Remote) -> Packument | Refs:
+        if isinstance(question, Remote):
+            return remote.ask(question, machine, deadline)
         return fetch_packument(client, question.address, question.package, dates=dates)
 
     return dict(parallel.gather(fetch, due, deadline))

@@ -2,12 +2,29 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from relhyg.cache import config, guard, host, integrity, layouts, lookup, scan, trash, verdict
+from relhyg import process
+from relhyg.cache import (
+    change,
+    config,
+    disk,
+    guard,
+    host,
+    integrity,
+    layouts,
+    leftovers,
+    lookup,
+    projects,
+    scan,
+    trash,
+    verdict,
+)
 from relhyg.cache.entry import Action, Entry, Row, State
 from relhyg.cache.layouts import Site
+from relhyg.cache.leftovers import Leftover
+from relhyg.cache.names import reject_names
 from relhyg.cache.verdict import Context, Verdict
 from relhyg.errors import UsageError, describe
 from relhyg.machine import Machine
@@ -22,63 +39,123 @@ class Options(NamedTuple):
     force: bool = False
     registry: str | None = None
     host_version: str | None = None
+    prune: bool = False
+    reinstall: bool = False
 
 
 class Step(NamedTuple):
     row: Row
     entry: Entry
     approved: guard.Approved
-    question: lookup.Question | None
+    question: lookup.Asked
+    reinstall: bool
 
 
 class Plan(NamedTuple):
     rows: list[Row]
     steps: list[Step]
+    leftovers: list[tuple[Row, Leftover, guard.Approved]]
     sites: list[Site]
+    options: Options
     settings: Settings
+    host_version: str | None
     problems: list[str]
     unanswered: bool
 
 
 def make(machine: Machine, options: Options) -> Plan:
     started = time.monotonic()
-    _validate(options)
+    _validate(options, machine)
     settings = Settings(npmrc.user_layers(machine), machine, options.registry)
-    configured = config.read(machine)
+    folders, unlisted = projects.known(machine) if options.prune else ([], [])
+    configured = config.read(machine, folders)
+    configured.problems.extend(unlisted)
     sites = layouts.sites(machine)
     problems = [*relative_variables(machine), *map(str, configured.problems)]
-    entries = []
-    for site in sites:
-        try:
-            entries += scan.find(site, configured, options.names, machine)
-        except OSError as error:
-            problems.append(f"{site.path()} could not be searched ({describe(error)})")
-    known = {alias for entry in entries for alias in entry.aliases}
-    known |= {name for r in configured.plugins for name in (r.spec.raw, r.spec.name) if name}
-    if not known.issuperset(options.names):
-        reject_names(
-            options.names, known | _cached_names(sites, machine), "cache or config", problems
-        )
+    entries = _observe(sites, configured, options.names, machine, problems)
+    may_prune = options.prune and not problems
+    if options.prune and problems:
+        problems.append("nothing is pruned, as it is not certain which plugins are in use")
 
-    checked = [entry for entry in entries if verdict.needs_registry(entry)]
+    checked = [entry for entry in entries if verdict.needs_answer(entry)]
     asked = lookup.questions(checked, settings, machine)
     questions = dict(zip(map(id, checked), asked, strict=True))
+    context = _context(machine, options, settings, complete=not configured.problems)
     if options.force:
         verdicts = _decide(entries, verdict.force)
     else:
-        context = _context(machine, options, settings, complete=not configured.problems)
-        answers = dict(zip(map(id, checked), lookup.ask(asked, settings, started), strict=True))
+        answered = lookup.ask(asked, settings, machine, started)
+        answers = dict(zip(map(id, checked), answered, strict=True))
         verdicts = _decide(
             entries, lambda e: _unless_tried(e, verdict.decide(e, answers.get(id(e)), context))
         )
 
-    plan = Plan([], [], sites, settings, problems, any(each.unfinished for each in verdicts))
+    unanswered = any(each.unfinished for each in verdicts)
+    plan = Plan([], [], [], sites, options, settings, context.host_version, problems, unanswered)
     for entry, found in zip(entries, verdicts, strict=True):
         row = _row(entry, found)
         plan.rows.append(row)
-        if (found.purge or options.force) and (approved := _approve(entry, row)):
-            plan.steps.append(Step(row, entry, approved, questions.get(id(entry))))
+        is_pruned = may_prune and not entry.requests
+        # An .npmrc there is the user's work.
+        is_spare = (
+            is_pruned and found.state is State.UNUSED and not (entry.has_npmrc or entry.needed_by)
+        )
+        if (found.purge or options.force or is_spare) and (approved := _approve(entry, row)):
+            reinstall = options.reinstall and not entry.site.style.is_flat and not is_pruned
+            plan.steps.append(Step(row, entry, approved, questions.get(id(entry)), reinstall))
+    if may_prune:
+        _add_leftovers(plan, entries, machine)
     return plan
+
+
+def _observe(
+    sites: list[Site],
+    configured: config.Config,
+    names: Sequence[str],
+    machine: Machine,
+    problems: list[str],
+) -> list[Entry]:
+    entries = []
+    for site in sites:
+        try:
+            entries += scan.find(site, configured, names, machine)
+        except OSError as error:
+            problems.append(f"{site.path()} could not be searched ({describe(error)})")
+    known = {alias for entry in entries for alias in entry.aliases}
+    known |= {name for r in configured.plugins for name in (r.spec.raw, r.spec.name) if name}
+    if not known.issuperset(names):
+        reject_names(names, known | _cached_names(sites, machine), "cache or config", problems)
+    return entries
+
+
+def _add_leftovers(plan: Plan, entries: list[Entry], machine: Machine) -> None:
+    going = {step.entry.path for step in plan.steps}
+    kept = [entry for entry in entries if entry.path not in going]
+    found = list(leftovers.generations(kept))
+    for site in () if plan.options.names else plan.sites:
+        found += leftovers.unowned(site, kept, going, machine.now)
+    for each in found:
+        row = Row(
+            name=each.name,
+            spec=each.key,
+            layout=each.site.layout,
+            path=str(each.site.path(each.key)),
+            version=each.version,
+            target=None,
+            state=State.UNUSED,
+            action=Action.PLANNED,
+            reason=each.reason,
+        )
+        plan.rows.append(row)
+        with change.recording_failure(row):
+            plan.leftovers.append(
+                (row, each, guard.approve(leftovers.zone_of(each.site), each.key))
+            )
+    for row, approved in [
+        *((s.row, s.approved) for s in plan.steps),
+        *((r, a) for r, _, a in plan.leftovers),
+    ]:
+        row.size = disk.size(approved.path)
 
 
 def _decide(entries: list[Entry], decide: Callable[[Entry], Verdict]) -> list[Verdict]:
@@ -104,28 +181,11 @@ def relative_variables(machine: Machine) -> list[str]:
     return [str(guard.Refusal(guard.Layer.DEPTH, cause)) for cause in causes]
 
 
-def reject_names(
-    names: Iterable[str], known: Collection[str], where: str, problems: Sequence[str] = ()
-) -> None:
-    import difflib
-
-    strangers = [name for name in names if name not in known]
-    by_lower = {name.lower(): name for name in sorted(known) if "@" not in name[1:]}
-    near = [
-        by_lower[match]
-        for name in map(str.lower, strangers)
-        for match in (
-            *difflib.get_close_matches(name, by_lower),
-            *(each for each in by_lower if name and name in each),
+def _validate(options: Options, machine: Machine) -> None:
+    if options.reinstall and not process.find("npm", machine.env):
+        raise UsageError(
+            "--reinstall needs npm, which is not on PATH", "install it, or leave the flag out"
         )
-    ]
-    hint = f"did you mean {', '.join([*dict.fromkeys(near)][:5])}?" if near else ""
-    raise UsageError(
-        "; ".join([*problems, f"not found in the {where}: {', '.join(strangers)}"]), hint
-    )
-
-
-def _validate(options: Options) -> None:
     if options.force and not options.names:
         raise UsageError("--force needs the names of the plugins to purge")
     if options.host_version and not versions.parse(options.host_version):
@@ -141,7 +201,7 @@ def _cached_names(sites: Sequence[Site], machine: Machine) -> set[str]:
 def _context(machine: Machine, options: Options, settings: Settings, *, complete: bool) -> Context:
     return Context(
         host_version=options.host_version or host.version(machine),
-        age_gate=settings.age_gate(),
+        age_gate=None if options.force else settings.age_gate(),
         default_tag=settings.get("tag") or "latest",
         npm_obstacle=settings.obstacle(),
         config_is_complete=complete,

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relhyg import jsonc
-from relhyg.cache import change, disk, flat, guard, layouts, structure, trash
+from relhyg.cache import change, disk, flat, guard, layouts, leftovers, structure, trash
 from relhyg.cache.entry import Action, Row, State
 from relhyg.cache.journal import Record
 from relhyg.cache.layouts import Site, Style
 from relhyg.cache.locks import HostLocks
-from relhyg.cache.plan import reject_names, relative_variables
+from relhyg.cache.names import reject_names
+from relhyg.cache.plan import relative_variables
 from relhyg.cache.tree import read_manifest
 from relhyg.errors import RelhygError
 from relhyg.machine import Machine
@@ -66,7 +67,8 @@ def make(machine: Machine, names: Sequence[str]) -> Plan:
 def apply(plan: Plan, machine: Machine) -> None:
     host_locks = HostLocks(machine)
     for row, site, slot, approved in plan.steps:
-        with change.recording_failure(row), change.locked(site, slot.record.key, host_locks):
+        key = leftovers.owner(slot.record.key) if slot.record.is_leftover else slot.record.key
+        with change.recording_failure(row), change.locked(site, key, host_locks):
             if slot not in trash.contents(site.zone.root).restorable:
                 raise RelhygError("it has left the trash in the meantime")
             if site.style is Style.BUN:
@@ -100,7 +102,9 @@ def _approve(site: Site, record: Record) -> guard.Approved:
                     return f"{path} now links to someone's source"
         return site.zone.structure(root, path)
 
-    zone = site.zone._replace(structure=replaceable)
+    zone = (
+        leftovers.zone_of(site) if record.is_leftover else site.zone._replace(structure=replaceable)
+    )
     return guard.approve(zone, record.key, must_exist=False)
 
 

@@ -1,6 +1,7 @@
 """Finds the entries of a site and inspects them. Reads only, and follows no link."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def inspect(
         manifest = tree.manifest(f"node_modules/{entry.name}")
         entry.version = jsonc.text_at(manifest, "version")
         entry.host_range = jsonc.text_at(manifest, "engines", "opencode")
+        if entry.spec.kind is spec.Kind.GIT:
+            entry.commit = recorded_commit(tree, entry.name)
         if not flat and not entry.is_plugin:
             entry.is_plugin = recognise.looks_like_plugin(entry.name, manifest, providers)
         if entry.is_plugin and thorough:
@@ -60,6 +63,14 @@ def inspect(
             entry.has_npmrc = any(os.path.lexists(folder / ".npmrc") for folder in settings)
     except (FileError, OSError) as error:
         entry.unreadable = describe(error)
+
+
+def recorded_commit(tree: Tree, name: str) -> str | None:
+    for lockfile in ("node_modules/.package-lock.json", "package-lock.json"):
+        address = jsonc.text_at(tree.recorded(lockfile), f"node_modules/{name}", "resolved")
+        if match := re.search(r"#([0-9a-f]{40,64})\b", address or ""):
+            return match[1]
+    return None
 
 
 def _link(entry: Entry) -> str | None:
@@ -194,7 +205,16 @@ def _entry(
     hashed = site.style is Style.GENERATIONS and chosen.is_bare
     if hashed or chosen.name is None:
         entry.name = next(filter(spec.is_name, _top_level(Tree(install_root))), entry.name)
-    if hashed:
-        entry.spec = Spec(key, entry.name, None, spec.Kind.ELSEWHERE, key)
+    if hashed or (not chosen.package and not requests):
+        # A folder's name is a hash or has lost characters, but package.json has the address.
+        declared = spec.resolve(
+            entry.name, jsonc.text_at(_top_level(Tree(install_root)), entry.name) or "", key
+        )
+        is_git = declared.kind is spec.Kind.GIT
+        entry.spec = (
+            declared
+            if is_git
+            else Spec(key, entry.name, None, spec.Kind.ELSEWHERE, chosen.selector)
+        )
     # With no package folder the host installs afresh by itself.
     return entry if os.path.lexists(install_root / "node_modules" / entry.name) else None

@@ -48,6 +48,19 @@ def generation_folder(root: Path, path: Path) -> str | None:
     return _not_a_folder(found[-1]) or install(root, found[-1])
 
 
+def superseded(root: Path, path: Path) -> str | None:
+    """An older generation, or a staging folder."""
+    if [path] == generations(path.parent)[-1:]:
+        return f"{path} is the generation that OpenCode loads"
+    return _not_a_cache(root) or _not_a_folder(path)
+
+
+def stray(root: Path, path: Path) -> str | None:
+    if path.name == "node_modules":
+        return flat_package(root, path)
+    return _not_a_cache(root) or (None if path.is_file() else f"{path} is not a plain file")
+
+
 def _not_a_cache(root: Path) -> str | None:
     return f"{root} is a git checkout" if disk.is_checkout(root) else None
 

@@ -21,6 +21,7 @@ FOLDER = ".relhyg-trash"
 KEEP = timedelta(days=14)
 _SLOT = re.compile(r"[0-9a-f]{12}")
 _RECORD, ENTRY, _LAST_PURGE = "record.json", "entry", "last-purge"
+_WORKSHOP_LOCK = "installing"
 _SHARING_ERRORS = (5, 32, 33, 145)  # Windows: a virus scanner or an indexer has a file open.
 
 
@@ -52,9 +53,9 @@ def contents(root: Root) -> Contents:
         except FileError as error:
             problems.append(f"{error}; it is left as it is")
             continue
-        if record and disk.is_folder(path / ENTRY):
+        if record and os.path.lexists(path / ENTRY) and not disk.is_link(path / ENTRY):
             slots.append(Slot(path, record))
-        else:
+        elif not (disk.is_folder(path) and locks.is_held(path / _WORKSHOP_LOCK)):
             spent.append(path)
     slots.sort(key=lambda slot: slot.record.purged_at)
     latest = {(slot.record.layout, slot.record.key): slot for slot in slots}
@@ -97,9 +98,26 @@ def last_purge(root: Root) -> datetime | None:
     return None
 
 
-def put(approved: Approved, slot: Path) -> None:
+@contextlib.contextmanager
+def workshop(root: Root) -> Iterator[Path]:
+    """A place to build an entry in. Other runs tidy it away only after this one has let go."""
+    with contextlib.ExitStack() as held:
+        with opened(root):
+            slot = new_slot(root, None)
+            held.enter_context(locks.exclusive(slot / _WORKSHOP_LOCK))
+        yield slot / ENTRY
+
+
+def put(approved: Approved, slot: Path, replacement: Path | None = None) -> None:
     guard.recheck(approved)
     _rename(approved.path, slot / ENTRY)
+    if replacement:
+        try:
+            _rename(replacement, approved.path)
+        except BaseException:
+            if not os.path.lexists(approved.path):
+                _rename(slot / ENTRY, approved.path)
+            raise
 
 
 def take_back(slot: Path, approved: Approved) -> None:
@@ -107,21 +125,22 @@ def take_back(slot: Path, approved: Approved) -> None:
     guard.recheck(approved)
     guard.approve(zone_of(approved.zone.root), slot.name)
     approved.path.parent.mkdir(parents=True, exist_ok=True)
-    displaced = None
     if os.path.lexists(approved.path):
-        displaced = new_slot(approved.zone.root, None) / ENTRY
-        _rename(approved.path, displaced)
-    try:
+        put(approved, new_slot(approved.zone.root, None), slot / ENTRY)
+    else:
         _rename(slot / ENTRY, approved.path)
-    except OSError:
-        if displaced:
-            _rename(displaced, approved.path)
-        raise
 
 
 def delete_file(approved: Approved) -> None:
     guard.recheck(approved)
     _unlink(str(approved.path))
+
+
+def size(root: Root) -> int:
+    """Of the copies, without their records."""
+    folder = zone_of(root).folder
+    slots = filter(_SLOT.fullmatch, disk.names(folder) if disk.is_folder(folder) else ())
+    return sum(disk.size(folder / name / ENTRY) for name in slots)
 
 
 def tidy(root: Root, now: datetime) -> list[str]:

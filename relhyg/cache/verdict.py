@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from relhyg import http
+from relhyg.cache import remote
 from relhyg.cache.entry import Entry, State
 from relhyg.cache.layouts import Style
-from relhyg.errors import RelhygError
+from relhyg.cache.lookup import Answer
+from relhyg.cache.remote import Refs
 from relhyg.npm import versions
 from relhyg.npm.packument import Packument, Rules, pick
 from relhyg.npm.settings import AgeGate
@@ -32,16 +34,23 @@ class Verdict(NamedTuple):
     unfinished: bool = False  # for want of an answer that a later run may get
 
 
-def needs_registry(entry: Entry) -> bool:
-    return entry.is_plugin and not (entry.link or entry.unreadable) and bool(entry.spec.package)
+def needs_answer(entry: Entry) -> bool:
+    is_checkable = entry.spec.package or (
+        entry.spec.kind is Kind.GIT and (entry.commit or entry.defect)
+    )
+    return entry.is_plugin and not (entry.link or entry.unreadable) and bool(is_checkable)
 
 
-def decide(entry: Entry, answer: Packument | RelhygError | None, context: Context) -> Verdict:
+def decide(entry: Entry, answer: Answer | None, context: Context) -> Verdict:
     if early := _without_registry(entry, context):
         return early
+    if isinstance(answer, Refs):
+        return _from_git(entry, answer, context)
     if not isinstance(answer, Packument):
         unfinished = answer is not None and not isinstance(answer, http.Missing)
-        silence = str(answer or "it does not come from a registry, so it cannot be checked")
+        silence = str(
+            answer or "with neither a registry nor a recorded commit, it cannot be checked"
+        )
         return _undecided(entry, silence)._replace(unfinished=unfinished)
     ideal = _fresh_installs(entry, answer, context, limited=False)[0]
     if ideal is None:
@@ -54,13 +63,30 @@ def decide(entry: Entry, answer: Packument | RelhygError | None, context: Contex
     if all(versions.same(entry.version, each) for each in (ideal, *fresh)) or (
         entry.spec.kind is Kind.VERSION and versions.same(entry.version, ideal)
     ):
-        return _up_to_date(entry, answer, context)
+        latest = answer.tagged("latest")
+        is_pinned = entry.spec.kind is Kind.VERSION and versions.is_above(latest, entry.version)
+        return _up_to_date(entry, latest if is_pinned else None, context)
     target = fresh[0]
     if cause := _no_gain(entry, answer, fresh, ideal, context) or _cost(
         entry, answer, target, context
     ):
         return Verdict(State.HELD, cause, target)
     return Verdict(State.STALE, f"a fresh install gives {target}", target, purge=True)
+
+
+def _from_git(entry: Entry, refs: Refs, context: Context) -> Verdict:
+    ref = remote.split(entry.spec.selector)[1]
+    commit = refs.commit_for(ref, entry.commit)
+    if commit is None:
+        return _undecided(entry, f"its repository has no {ref or 'default branch'}")
+    if entry.defect:
+        return _broken(entry, [commit[:7]], context)
+    if commit == entry.commit:
+        return _up_to_date(entry, refs.newer_than_pin(ref, commit), context)
+    moved = f"{ref or 'its repository'} has moved on to {commit[:7]}"
+    if obstacle := _obstacle(entry, context):
+        return Verdict(State.HELD, f"{moved}, but {obstacle}", commit[:7])
+    return Verdict(State.STALE, moved, commit[:7], purge=True)
 
 
 def force(entry: Entry) -> Verdict:
@@ -166,9 +192,15 @@ def _cost(entry: Entry, packument: Packument, target: str | None, context: Conte
     if gate and not packument.existed(target, gate.before):
         return f"{target} is younger than {gate.setting} allows"
     wanted = packument.versions[target].engine("opencode")
+    return host_conflict(entry, target, wanted, context.host_version)
+
+
+def host_conflict(
+    entry: Entry, target: str | None, wanted: str | None, host: str | None
+) -> str | None:
+    """Why OpenCode 1 might skip a version whose `engines.opencode` is `wanted`."""
     if entry.site.style is not Style.PER_SPEC or not wanted:
         return None
-    host = context.host_version
     if host is None and wanted != entry.host_range:
         return f"{target} needs OpenCode {wanted}, and yours is not known: pass --host-version"
     # OpenCode's development builds, numbered 0.x, skip this check.
@@ -177,13 +209,15 @@ def _cost(entry: Entry, packument: Packument, target: str | None, context: Conte
     return None
 
 
-def _up_to_date(entry: Entry, packument: Packument, context: Context) -> Verdict:
-    version, latest = entry.version, packument.tagged("latest")
+def _up_to_date(entry: Entry, beyond_pin: str | None, context: Context) -> Verdict:
+    version = entry.version
     if not entry.requests:
         if context.config_is_complete:
             return Verdict(State.UNUSED, "up to date, but no config found here names it", version)
         return Verdict(State.UNKNOWN, "up to date, but a config could not be read", version)
-    if entry.spec.kind is Kind.VERSION and versions.is_above(latest, version):
+    if beyond_pin:
         where = " and ".join(dict.fromkeys(request.source for request in entry.requests))
-        return Verdict(State.PINNED, f"{latest} is published: change the pin in {where}", version)
+        return Verdict(
+            State.PINNED, f"{beyond_pin} is published: change the pin in {where}", version
+        )
     return Verdict(State.CURRENT, "a fresh install gives this version", version)

@@ -4,12 +4,13 @@ import contextlib
 import gc
 import io
 import os
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
-from relhyg import __version__
+from relhyg import __version__, process
 from relhyg.cli import cache, check, freshness, notes
 from relhyg.errors import Exit
 
@@ -62,7 +63,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     code = run(sys.argv[1:])
+    process.kill_all()
     with contextlib.suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()

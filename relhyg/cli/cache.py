@@ -24,6 +24,13 @@ def clean_cache(
     force: Annotated[
         bool, typer.Option("--force", help="Purge the named plugins without asking the registry.")
     ] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Also purge what no known project uses, and leftovers.")
+    ] = False,
+    reinstall: Annotated[
+        bool,
+        typer.Option("--reinstall", help="Install the updates now with npm, and swap them in."),
+    ] = False,
     no_undo: Annotated[
         bool, typer.Option("--no-undo", help="Delete at once, keeping nothing for `restore`.")
     ] = False,
@@ -34,14 +41,14 @@ def clean_cache(
     ] = None,
     output_format: flags.Format = flags.DataFormat.TEXT,
 ) -> None:
-    """Purge OpenCode's stale and broken plugins, so that its next start installs them afresh.
+    """Purge OpenCode's stale and broken plugins.
 
     Example: relhyg clean-cache --dry-run
     """
     from relhyg.cache.plan import Options
     from relhyg.cli import cache_run
 
-    options = Options(names or (), force, registry, host_version)
+    options = Options(names or (), force, registry, host_version, prune, reinstall)
     with invoked(output_format, _LISTS) as run:
         mode = cache_run.Mode(dry_run=dry_run or check, check=check, yes=yes)
         raise typer.Exit(cache_run.clean(run, options, mode, undo=not no_undo))

@@ -2,10 +2,12 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from relhyg import files
 from relhyg.cache import change, trash
 from relhyg.cache.entry import Action, Row, State
 from relhyg.cache.layouts import Site
@@ -22,12 +24,34 @@ _STYLES = {
 }
 
 
+DONE = (Action.PURGED, Action.REINSTALLED, Action.RESTORED)
+
+
+class Space(NamedTuple):
+    bytes_freed: int
+    bytes_in_trash: int
+
+
 class Report(NamedTuple):
     machine: Machine
     rows: Sequence[Row]
     sites: Sequence[Site]
     verb: str
     undo: bool
+    installs: Collection[str] = ()  # the paths of the entries to reinstall
+    measures: bool = False
+
+    def verb_for(self, row: Row) -> str:
+        return "reinstall" if row.path in self.installs else self.verb
+
+    def intent(self, rows: Sequence[Row]) -> str:
+        verbs = Counter(map(self.verb_for, rows))
+        words = " and ".join(f"{verb} {count(number)}" for verb, number in verbs.items())
+        return (
+            f"{words} ({files.size(sum(row.size or 0 for row in rows))})"
+            if self.measures
+            else words
+        )
 
     @property
     def searched(self) -> list[Path]:
@@ -67,39 +91,52 @@ def show_plan(out: Terminal, report: Report, running: Sequence[int]) -> None:
 
 
 def show_outcome(
-    out: Terminal, report: Report, tried: Sequence[Row], running: Sequence[int]
+    out: Terminal, report: Report, tried: Sequence[Row], running: Sequence[int], space: Space | None
 ) -> None:
-    done = [row for row in tried if row.action in (Action.PURGED, Action.RESTORED)]
+    done = [row for row in tried if row.action in DONE]
     for row in done:
-        out.line(Text(row.action.capitalize(), "green"), f" {row.spec}: {_versions(row, report)}")
+        versions = _versions(row, report)
+        out.line(
+            Text(row.action.capitalize(), "green"), f" {row.spec}", versions and f": {versions}"
+        )
     for row in tried:
         if row not in done and row.action is not Action.PLANNED:
-            out.paragraph(f"Did not {report.verb} {row.spec}: {report.short(row.reason)}", "red")
+            out.paragraph(
+                f"Did not {report.verb_for(row)} {row.spec}: {report.short(row.reason)}", "red"
+            )
     if done:
-        out.paragraph(_next_step(report, done, running), "bold")
+        if step := _next_step(report, done, running):
+            out.paragraph(step, "bold")
         if report.undo:
             out.line(f"To undo, run `relhyg restore` within {trash.KEEP.days} days.")
-    elif planned := sum(row.action is Action.PLANNED for row in tried):
-        out.line(f"Would {report.verb} {count(planned)}. Nothing was changed.")
+    elif planned := [row for row in tried if row.action is Action.PLANNED]:
+        out.line(f"Would {report.intent(planned)}. Nothing was changed.")
     elif tried or any(row.action is Action.REFUSED for row in report.rows):
         out.line("Nothing was changed.")
     elif report.rows:
         unknown = sum(row.state in (State.UNKNOWN, State.BROKEN) for row in report.rows)
         doubt = f", but {count(unknown)} could not be checked or repaired" if unknown else ""
         out.line(f"Nothing to {report.verb}{doubt}.")
+    if space and any(space):
+        freed, waiting = map(files.size, space)
+        days = f"waits in the trash for up to {trash.KEEP.days} days"
+        out.paragraph(f"Freed now: {freed}." + f" {waiting} {days}." * bool(space.bytes_in_trash))
 
 
 def _cells(row: Row, report: Report) -> list[Text]:
-    marks = {Action.PLANNED: Text(report.verb, "bold"), Action.KEPT: Text("keep", "dim")}
+    marks = {Action.PLANNED: Text(report.verb_for(row), "bold"), Action.KEPT: Text("keep", "dim")}
     return [
         marks.get(row.action, Text(row.action, "red")),
         Text(row.state, _STYLES.get(row.state, "dim")),
         Text(row.spec),
         Text(_versions(row, report) if row.action is not Action.KEPT else row.version or ""),
+        Text("" if row.size is None else files.size(row.size), "dim"),
     ]
 
 
 def _versions(row: Row, report: Report) -> str:
+    if row.state is State.UNUSED:
+        return row.version or ""
     version = row.version or "unknown version"
     return f"{version} -> {row.target}" if row.target and report.verb == "purge" else version
 
@@ -110,7 +147,11 @@ def _needs_reason(row: Row, report: Report) -> bool:
 
 
 def _next_step(report: Report, done: Sequence[Row], running: Sequence[int]) -> str:
-    goal = "load what was restored" if report.verb == "restore" else "install the fresh versions"
+    actions = {row.action for row in done if row.state is not State.UNUSED}
+    goals = {Action.PURGED: "install the fresh versions", Action.RESTORED: "load what was restored"}
+    if not actions:
+        return ""
+    goal = next((goals[each] for each in actions if each in goals), "load the new versions")
     has_service = running and any(row.layout == "npm" for row in done)
     return f"Restart OpenCode to {goal}" + (
         ", with `opencode service restart` for its background service." if has_service else "."

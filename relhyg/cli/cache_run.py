@@ -8,7 +8,7 @@ import msgspec
 from relhyg.cache import change, host, plan, purge, restore
 from relhyg.cache.entry import Action, Row
 from relhyg.cli import cache_report
-from relhyg.cli.cache_report import Report, count
+from relhyg.cli.cache_report import Report, Space, count
 from relhyg.cli.invocation import Invocation
 from relhyg.errors import Exit
 
@@ -21,8 +21,16 @@ class Mode(NamedTuple):
 
 def clean(run: Invocation, options: plan.Options, mode: Mode, *, undo: bool) -> Exit:
     made = plan.make(run.machine, options)
-    report = Report(run.machine, made.rows, made.sites, "purge", undo)
-    code = _carry_out(run, report, made, mode, lambda: purge.apply(made, run.machine, undo=undo))
+    installs = {step.row.path for step in made.steps if step.reinstall}
+    report = Report(run.machine, made.rows, made.sites, "purge", undo, installs, options.prune)
+
+    def apply() -> None:
+        if installs and not run.err.is_interactive:
+            run.err.line(f"Installing {count(len(installs))} with npm ...")
+        with run.err.progress("Installing with npm") as advance:
+            purge.Purge(made, run.machine, undo=undo).apply(advance)
+
+    code = _carry_out(run, report, made, mode, apply)
     return Exit.UNFINISHED if made.unanswered and code != Exit.USAGE else code
 
 
@@ -39,7 +47,7 @@ def _carry_out(
     mode: Mode,
     apply: Callable[[], None],
 ) -> Exit:
-    rows = [step.row for step in made.steps]
+    rows = [row for row in made.rows if row.action is Action.PLANNED]
     must_ask = bool(rows) and not (mode.dry_run or mode.yes)
     running = host.running() if rows else []
     if run.format == "text" or (must_ask and run.can_ask):
@@ -51,25 +59,34 @@ def _carry_out(
     for problem in problems:
         run.complain(problem)
 
-    question = f"{report.verb.capitalize()} {count(len(rows))}?"
+    question = f"{report.intent(rows).capitalize()}?"
     agreed = not mode.dry_run and not stuck and (not must_ask or run.err.confirm(question))
-    leftovers = []
+    space = None
     if agreed:
-        apply()
-        leftovers = change.tidy(made.sites, run.machine.now)
+        space = _apply_and_tidy(run, report, apply)
     elif must_ask and not stuck:
         for row in rows:
             row.settle(Action.KEPT, "you declined")
-    for leftover in leftovers:
-        run.warn(leftover)
 
     if run.format == "json":
-        run.out.json(_document(report, problems, running))
+        run.out.json(_document(report, problems, running) | (space._asdict() if space else {}))
     elif must_ask and not stuck and not agreed:
         run.out.line("Nothing was changed.")
     else:
-        cache_report.show_outcome(run.out, report, rows, running)
+        cache_report.show_outcome(run.out, report, rows, running, space)
     return Exit.USAGE if stuck else _exit_code(made.rows, mode, bool(problems))
+
+
+def _apply_and_tidy(run: Invocation, report: Report, apply: Callable[[], None]) -> Space | None:
+    before = change.trash_size(report.sites) if report.measures else 0
+    apply()
+    for problem in change.tidy(report.sites, run.machine.now):
+        run.warn(problem)
+    if not report.measures:
+        return None
+    moved = sum(row.size or 0 for row in report.rows if row.action in cache_report.DONE)
+    waiting = change.trash_size(report.sites)
+    return Space(max(before + moved - waiting, 0), waiting)
 
 
 def _document(report: Report, problems: list[str], running: list[int]) -> dict[str, object]:

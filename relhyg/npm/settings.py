@@ -38,6 +38,9 @@ class Settings:
         if registry:
             self.address(registry, flag.source)
 
+    def without_flag(self) -> "Settings":
+        return Settings(self.layers[1:], self._machine, None)
+
     def get(self, key: str) -> str | None:
         value = self._values.get(key)
         return None if value in ("", "null", "undefined") else value

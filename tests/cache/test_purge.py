@@ -185,7 +185,7 @@ def test_an_install_that_finishes_after_the_scan_is_kept(home, registry, machine
     made = plan.make(machine, plan.Options())
     assert made.rows[0].action == "planned"
     write(package, plugin_files("demo", "1.0.0"))
-    purge.apply(made, machine, undo=True)
+    purge.Purge(made, machine, undo=True).apply(print)
     assert (made.rows[0].action, package.exists()) == ("kept", True)
 
 

@@ -6,7 +6,19 @@ import pytest
 
 from tests.support.marks import posix
 
-KEYS = ["name", "spec", "host", "layout", "path", "version", "target", "state", "action", "reason"]
+KEYS = [
+    "name",
+    "spec",
+    "host",
+    "layout",
+    "path",
+    "version",
+    "target",
+    "state",
+    "action",
+    "reason",
+    "size",
+]
 
 
 def test_the_json_document(home, outdated, clean):

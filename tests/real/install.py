@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FOLDER = ROOT / ".real"
 WHEELS = FOLDER / "wheels"
 ACTIONLINT = FOLDER / "actionlint" / "bin" / "actionlint"
+PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
 HOSTS = ("1.2.27", "1.19.5", "2.2.5")
 PLUGINS = (
     "opencode-swarm@5.1.0",
@@ -66,11 +67,10 @@ def install(spec):
     return folder
 
 
-def install_actionlint():
-    if not ACTIONLINT.exists():
-        places = ["--root-prefix", FOLDER / "mamba", "--prefix", ACTIONLINT.parents[1]]
-        command = ["micromamba", "create", "-qy", *places, "-c", "conda-forge", "actionlint"]
-        subprocess.run(command, check=True, stdout=sys.stderr)
+def from_conda(prefix, *arguments):
+    places = ["--root-prefix", FOLDER / "mamba", "--prefix", prefix]
+    command = ["micromamba", "create", "-qy", *places, "-c", "conda-forge", *arguments]
+    subprocess.run(command, check=True, stdout=sys.stderr)
 
 
 def requirements():
@@ -86,8 +86,7 @@ def collect_wheels():
     """All that building and installing relhyg needs, so that the tests can do both offline."""
     stamp, wanted = WHEELS / "requirements", [sys.version, *requirements()]
     if not stamp.exists() or stamp.read_text() != repr(wanted):
-        pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-        subprocess.run([*pip, "wheel", "--wheel-dir", WHEELS, *requirements()], check=True)
+        subprocess.run([*PIP, "wheel", "--wheel-dir", WHEELS, *requirements()], check=True)
         stamp.write_text(repr(wanted))
 
 
@@ -97,7 +96,8 @@ def main():
     hosts = (f"{host_package(version)}@{version}" for version in HOSTS)
     for spec in (*hosts, *PLUGINS, *(spec for spec, _ in TOOLS.values())):
         install(spec)
-    install_actionlint()
+    if not ACTIONLINT.exists():
+        from_conda(ACTIONLINT.parents[1], "actionlint")
     collect_wheels()
 
 
