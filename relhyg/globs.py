@@ -8,11 +8,13 @@ from pathlib import Path
 
 from relhyg.errors import UsageError
 
-MAX_ALTERNATIVES = 1000
+MAX_LENGTH = MAX_ALTERNATIVES = 1000
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 def _alternatives(pattern: str) -> list[str]:
+    if len(pattern) > MAX_LENGTH:
+        raise UsageError(f"a pattern is longer than the limit of {MAX_LENGTH} characters")
     found, pending = [], [pattern]
     while pending:
         each = pending.pop()

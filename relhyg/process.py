@@ -73,10 +73,12 @@ def _kill_tree(pid: int) -> None:
     if sys.platform == "win32":
         import psutil
 
-        with contextlib.suppress(psutil.Error):
-            parent = psutil.Process(pid)
-            for process in (*parent.children(recursive=True), parent):
-                process.kill()
+        with contextlib.suppress(psutil.Error, OSError):
+            for child in psutil.Process(pid).children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    child.kill()
+        with contextlib.suppress(OSError):
+            os.kill(pid, signal.SIGTERM)
     else:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)

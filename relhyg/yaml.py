@@ -1,12 +1,15 @@
 """YAML mappings in which every scalar is a string, so that `1.10` stays `1.10`."""
 
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
 from relhyg import files
 from relhyg.errors import FileError
 
+SIZE_LIMIT = files.MIB  # for settings files, and for anything that needs the full parser
+_TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]*+){101}")
 _WORD = r"(?:[^\s:]|:(?=\S))"
 _PLAIN = rf"[^\s\-?:,\[\]{{}}#&*!|>'\"%@`]{_WORD}*+(?: ++(?!#){_WORD}++)*+"
 _SCALAR = rf"""{_PLAIN}|"[^"\\]*+"|'[^']*+'"""
@@ -24,7 +27,7 @@ def parse(text: str, source: object, first_line: int = 1) -> dict[str, Any]:
 
 
 def read(path: Path) -> dict[str, Any]:
-    return parse(files.read_text(path) or "", path)
+    return parse(files.read_text(path, SIZE_LIMIT) or "", path)
 
 
 def parse_plain(text: str) -> dict[str, Any] | None:
@@ -61,12 +64,17 @@ def _unquoted(scalar: str) -> str:
 
 
 def parse_any(text: str, source: object, first_line: int = 1) -> Any:
+    if len(text) > SIZE_LIMIT:
+        raise files.too_large(source, SIZE_LIMIT)
+    if _TOO_DEEP.search(text):
+        raise FileError(source, "nested deeper than the limit of 100 levels")
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     try:
         # The C extension rejects some real pnpm lockfiles.
-        return YAML(typ="base", pure=True).load(text)
+        with warnings.catch_warnings(action="ignore"):  # They quote the text.
+            return YAML(typ="base", pure=True).load(text)
     except RecursionError:
         raise FileError(source, "nested too deeply") from None
     except (YAMLError, ValueError, TypeError, AssertionError, OverflowError) as error:

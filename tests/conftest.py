@@ -48,7 +48,8 @@ def pytest_addoption(parser):
 
 
 def pytest_ignore_collect(collection_path, config):
-    return True if collection_path.name == "real" and not config.getoption("--real") else None
+    left_out = {"real": not config.getoption("--real"), "test_windows.py": os.name != "nt"}
+    return left_out.get(collection_path.name) or None
 
 
 @pytest.fixture(autouse=True)

@@ -32,6 +32,15 @@ def is_folder(path: Path | str) -> bool:
     return stat.S_ISDIR(status.st_mode) and not _is_link(status)
 
 
+def is_absent(path: Path) -> bool:
+    """For certain, and not just hidden from this user."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return not isinstance(error, PermissionError)
+    return False
+
+
 def is_checkout(path: Path) -> bool:
     return os.path.lexists(path / ".git")
 
@@ -88,6 +97,8 @@ def long_path(path: Path) -> str:
 
 def mount_points() -> list[str]:
     """From the mount table, since a bind mount shows in neither `st_dev` nor `ismount`."""
+    if sys.platform == "win32":
+        return []  # There a mount point is a junction, and so is never entered.
     import psutil
 
     return [partition.mountpoint for partition in psutil.disk_partitions(all=True)]

@@ -25,9 +25,12 @@ def version(machine: Machine) -> str | None:
     return None
 
 
-def running() -> list[int]:
-    """The ids of OpenCode's processes."""
+def running() -> list[int] | None:
+    """The ids of OpenCode's processes, or None if the system will not list them."""
     import psutil
 
-    processes = psutil.process_iter(["name"])
-    return [each.pid for each in processes if _PROGRAM.fullmatch(each.info["name"] or "")]
+    try:
+        processes = psutil.process_iter(["name"])
+        return [each.pid for each in processes if _PROGRAM.fullmatch(each.info["name"] or "")]
+    except (OSError, psutil.Error):
+        return None

@@ -217,4 +217,4 @@ def _entry(
             else Spec(key, entry.name, None, spec.Kind.ELSEWHERE, chosen.selector)
         )
     # With no package folder the host installs afresh by itself.
-    return entry if os.path.lexists(install_root / "node_modules" / entry.name) else None
+    return None if disk.is_absent(install_root / "node_modules" / entry.name) else entry

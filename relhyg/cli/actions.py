@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
+from relhyg import markdown
 from relhyg.cli.invocation import Invocation
 from relhyg.cli.terminal import harmless
 from relhyg.errors import describe
-from relhyg.findings import Finding
+from relhyg.findings import Finding, Severity
 
 SUMMARY_LIMIT = 1_000_000  # bytes; past 1 MiB the runner drops the whole summary
 
@@ -19,6 +20,11 @@ def annotate(run: Invocation, findings: Iterable[Finding]) -> None:
             if value
         )
         run.out.write(f"::{finding.severity} {properties}::{_escaped(finding.message)}\n")
+
+
+def report_error(run: Invocation, message: str) -> None:
+    annotate(run, [Finding("relhyg", Severity.ERROR, message)])
+    summarise(run, f"relhyg could not finish: {markdown.inert(harmless(message))}")
 
 
 def _escaped(text: str) -> str:

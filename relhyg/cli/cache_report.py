@@ -68,7 +68,7 @@ def count(number: int) -> str:
     return counted(number, "entry", "entries")
 
 
-def show_plan(out: Terminal, report: Report, running: Sequence[int]) -> None:
+def show_plan(out: Terminal, report: Report, running: Sequence[int] | None) -> None:
     if not report.rows:
         nothing = "Nothing to restore" if report.verb == "restore" else "No cached plugin found"
         out.line(f"{nothing}. Looked in:")
@@ -86,12 +86,17 @@ def show_plan(out: Terminal, report: Report, running: Sequence[int]) -> None:
                 out.paragraph(report.short(row.reason), "dim", indent=6)
     out.line()
     if any(row.action is Action.PLANNED for row in report.rows):
-        ids = ", ".join(map(str, running))
-        out.line(f"OpenCode is running (process {ids})." if running else "OpenCode is not running.")
+        idle = "OpenCode may be running." if running is None else "OpenCode is not running."
+        ids = ", ".join(map(str, running or ()))
+        out.line(f"OpenCode is running (process {ids})." if ids else idle)
 
 
 def show_outcome(
-    out: Terminal, report: Report, tried: Sequence[Row], running: Sequence[int], space: Space | None
+    out: Terminal,
+    report: Report,
+    tried: Sequence[Row],
+    running: Sequence[int] | None,
+    space: Space | None,
 ) -> None:
     done = [row for row in tried if row.action in DONE]
     for row in done:
@@ -146,7 +151,7 @@ def _needs_reason(row: Row, report: Report) -> bool:
     return not obvious or row.action is Action.REFUSED or report.verb == "restore"
 
 
-def _next_step(report: Report, done: Sequence[Row], running: Sequence[int]) -> str:
+def _next_step(report: Report, done: Sequence[Row], running: Sequence[int] | None) -> str:
     actions = {row.action for row in done if row.state is not State.UNUSED}
     goals = {Action.PURGED: "install the fresh versions", Action.RESTORED: "load what was restored"}
     if not actions:

@@ -89,7 +89,7 @@ def _apply_and_tidy(run: Invocation, report: Report, apply: Callable[[], None]) 
     return Space(max(before + moved - waiting, 0), waiting)
 
 
-def _document(report: Report, problems: list[str], running: list[int]) -> dict[str, object]:
+def _document(report: Report, problems: list[str], running: list[int] | None) -> dict[str, object]:
     return {
         "entries": msgspec.to_builtins(report.rows),
         "searched": [str(folder) for folder in report.searched],

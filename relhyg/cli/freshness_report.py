@@ -102,7 +102,9 @@ def duration(seconds: float) -> str:
 
 
 def _other_findings(report: Report) -> list[Finding]:
-    return [finding for finding in report.findings if finding.rule not in ROW_RULES]
+    """Those that the table does not show."""
+    engines = {(each.path, each.line) for each, _ in report.survey.engines}
+    return [f for f in report.findings if f.rule not in ROW_RULES or (f.path, f.line) in engines]
 
 
 def _groups(report: Report, everything: bool) -> list[list[Row]]:

@@ -36,12 +36,17 @@ class Invocation(NamedTuple):
 def invoked(output_format: str = "text", lists: tuple[str, ...] = ()) -> Iterator[Invocation]:
     """Turns errors into a message and an exit code. `lists` are the keys of the command's JSON."""
     out, err = Terminal(sys.stdout, os.environ), Terminal(sys.stderr, os.environ)
+    run = None
     try:
-        yield Invocation(_this_machine(), out, err, output_format)
+        yield (run := Invocation(_this_machine(), out, err, output_format))
     except (RelhygError, OSError) as error:
         err.paragraph(f"error: {describe(error)}", "red")
         if output_format == "json":
             out.json({**{key: [] for key in lists}, "error": describe(error)})
+        elif output_format == "github" and run:
+            from relhyg.cli import actions
+
+            actions.report_error(run, describe(error))
         code = error.exit_code if isinstance(error, RelhygError) else Exit.UNFINISHED
         raise typer.Exit(code) from None
 

@@ -1,6 +1,7 @@
 """All printing and prompting. Outside text stays text, and secrets stay out."""
 
 import contextlib
+import errno
 import json
 import os
 import re
@@ -133,9 +134,11 @@ class Terminal:
         try:
             self._stream.write(text)
             self._stream.flush()
-        except BrokenPipeError:
-            # The reader has seen enough; the work, and its exit code, still count.
+        except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            # If the reader has merely seen enough, the work and its exit code still count.
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # The second is Windows' word.
+                raise
 
     def _paint(self, part: Text) -> str:
         text = harmless(part.text)

@@ -9,18 +9,29 @@ from relhyg.errors import UsageError
 from relhyg.freshness.dialects import AGE, EXEMPT, Source
 from relhyg.freshness.lockfiles import Lock
 from relhyg.machine import Machine
-from relhyg.npm import spec, versions
+from relhyg.npm import npmrc, spec, versions
+from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import Rules
 from relhyg.npm.settings import Settings
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "": 60, "h": 3600, "d": 86400, "w": 604800}
+_AGE_OR_DATE = re.compile(r"\d{1,7}(?:ms|[smhdw])?|\d{4}-\d\d-\d\d")
 _A_DAY_BY_DEFAULT_FROM = {"pnpm": "11.0.0", "yarn": "4.15.0"}
+
+
+def _expanded(layer: Layer, machine: Machine) -> Layer:
+    """Only what comes out as a duration or a date: an error would quote anything else."""
+    values = {key: npmrc.expand(value, machine.env) for key, value in layer.values.items()}
+    usable = {key: value for key, value in values.items() if _AGE_OR_DATE.fullmatch(value)}
+    return Layer(layer.source, layer.values | usable)
 
 
 class AgeLimit:
     def __init__(self, sources: Sequence[Source], lock: Lock, machine: Machine) -> None:
         self._now = machine.now
-        self._settings = Settings([source.layer for source in sources], machine, None)
+        self._settings = Settings(
+            [_expanded(each.layer, machine) for each in sources], machine, None
+        )
         if lock.manager == "npm":
             gate = self._settings.age_gate()
             self._before = gate.before if gate else None

@@ -37,18 +37,19 @@ class Resolver:
         }
         root = project.manifest
         self._catalog_holders = (project.pnpm, project.yarn, jsonc.table(root, "workspaces"), root)
-        self._overrides = dict(_overrides(project, lock.manager))
+        self._overrides: dict[tuple[str | None, str], dict[str | None, str]] = {}
+        for (parent, name, scope), selector in _overrides(project, lock.manager):
+            self._overrides.setdefault((parent, name), {})[scope] = self._selector(name, selector)
 
     def dependencies(self, workspace: Workspace, path: str) -> Iterator[Dependency]:
         seen: dict[str, Locked] = {}
         for kind, name, written in workspace.declarations():
             selector = self._selector(name, written)
-            keys = ((p, name, s) for p in (workspace.name, None) for s in (selector, None))
-            override = next((self._overrides[k] for k in keys if k in self._overrides), None)
-            override = self._selector(name, override) if override and kind != PEER else None
+            overrides = {} if kind == PEER else self._overrides_of(name, workspace)
+            override = overrides.get(selector) or overrides.get(None)
             locked = seen.get(name) if kind == PEER else None
             locked = locked or self._lock.find(Query(workspace.path, name, selector, override))
-            wanted, remark = _in_force(name, selector, override, locked)
+            wanted, remark = _in_force(name, selector, overrides, locked)
             if locked:
                 seen[name] = locked
             elif self._is_sibling(wanted):
@@ -60,6 +61,12 @@ class Resolver:
             yield Dependency(
                 name, workspace.path, kind, written, wanted, version, path, line, remark
             )
+
+    def _overrides_of(self, name: str, workspace: Workspace) -> dict[str | None, str]:
+        """By the range that each applies to."""
+        return self._overrides.get((None, name), {}) | self._overrides.get(
+            (workspace.name, name), {}
+        )
 
     def _selector(self, name: str, written: str) -> str:
         if written.startswith("catalog:"):
@@ -97,16 +104,26 @@ _resolve = lru_cache(maxsize=None)(spec.resolve)
 
 
 def _in_force(
-    name: str, selector: str, override: str | None, locked: Locked | None
+    name: str, selector: str, overrides: dict[str | None, str], locked: Locked | None
 ) -> tuple[Spec, str | None]:
-    if override and override != selector:
-        forced = _resolve(name, override)
-        # Managers differ in which overrides reach a direct dependency; the lockfile shows it.
-        if not locked or not locked.version or not forced.package or admits(forced, locked.version):
-            return forced, f"overridden to {override}"
+    """Managers differ in which overrides reach a direct dependency; the lockfile shows it."""
+    declared, version = _resolve(name, selector), locked and locked.version
+    for scope in sorted(overrides, key=lambda each: (each != selector, each is not None)):
+        forced = _resolve(name, overrides[scope])
+        if not version:
+            if forced.selector == "-":
+                return declared._replace(package=None), "removed by an override"
+            applies = scope in (selector, None)
+        elif not forced.package:
+            applies = not admits(declared, version)
+        else:
+            is_meant = scope in (selector, None) or versions.satisfies(version, scope or "")
+            applies = admits(forced, version) and (is_meant or not admits(declared, version))
+        if applies and forced != declared:
+            return forced, f"overridden to {overrides[scope]}"
     if selector.startswith("catalog:"):
-        return _resolve(name, (locked and locked.version) or "*"), "its catalog does not list it"
-    return _resolve(name, selector), None
+        return _resolve(name, version or "*"), "its catalog does not list it"
+    return declared, None
 
 
 def _overrides(project: Project, manager: str) -> Iterator[tuple[tuple[Any, str, Any], str]]:
@@ -120,5 +137,5 @@ def _overrides(project: Project, manager: str) -> Iterator[tuple[tuple[Any, str,
     ].items():
         selector = value if isinstance(value, str) else jsonc.text_at(value, ".")
         selector = own.get(selector[1:]) if selector and selector.startswith("$") else selector
-        if selector and selector != "-" and (match := _OVERRIDDEN.fullmatch(key)):
+        if selector and (match := _OVERRIDDEN.fullmatch(key)):
             yield (match[1], match[2], match[3] and _without_protocol(match[3])), selector

@@ -46,6 +46,7 @@ Pairs = Iterator[tuple[str, str]]
 class Source(NamedTuple):
     layer: Layer
     is_project: bool  # If so, its variables are still as written.
+    is_borrowed: bool = False  # a project's link to a file outside it, whose tokens are not its own
 
 
 def sources(project: Project, manager: str, machine: Machine) -> list[Source]:
@@ -54,7 +55,9 @@ def sources(project: Project, manager: str, machine: Machine) -> list[Source]:
     npm_env, *npm_user = (Source(layer, False) for layer in npmrc.user_layers(machine))
 
     def own(name: str, pairs: Pairs) -> Source:
-        return Source(Layer(name, dict(pairs)), True)
+        return Source(
+            Layer(name, dict(pairs)), True, not (root / name).resolve().is_relative_to(root)
+        )
 
     def users(place: object, pairs: Pairs) -> Source:
         return Source(Layer(str(place), {key: npmrc.expand(v, env) for key, v in pairs}), False)

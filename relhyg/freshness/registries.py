@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from relhyg import http
 from relhyg.errors import FileError, RelhygError, UsageError
@@ -53,16 +54,23 @@ class Registries:
         values: dict[str, str] = {}
         for origin, key, raw, is_users in self._credentials(scope, bare.url):
             value = self._expanded(raw) if origin.is_project else raw
-            if (is_users or (origin.is_project and self._uses_env(raw))) and not self._trusts(host):
+            is_secret = (
+                is_users or origin.is_borrowed or (origin.is_project and self._uses_env(raw))
+            )
+            if is_secret and not self._trusts(host):
                 withheld = _withheld(f"a credential in {origin.layer.source}", host)
             elif "${" not in value:  # An unset variable is no credential.
                 values |= _as_npm(key, value)
         address = Settings([Layer(source, values)], self._machine, None).address(url, source)
-        network, skipped = self._network(any(address.credential))
+        # Some registries take their token in the path.
+        is_public = not any(address.credential) and (
+            urlsplit(address.url).path == "/" or url in self._written_in_project
+        )
+        network, skipped = self._network(is_public)
         return Route(address, network, withheld or skipped)
 
     def _registry(self, key: str) -> tuple[str, str] | None:
-        for layer, is_project in self._sources:
+        for layer, is_project, _ in self._sources:
             if raw := layer.values.get(key):
                 url = self._expanded(raw) if is_project else raw
                 # A variable that holds the whole address sends nothing but to its own host.
@@ -104,12 +112,12 @@ class Registries:
                     elif owner == wanted and (owner or is_default):
                         yield source, f"{place}:{name}", raw, not source.is_project
 
-    def _network(self, has_credential: bool) -> tuple[http.Network, str | None]:
+    def _network(self, is_public: bool) -> tuple[http.Network, str | None]:
         layers, withheld = [], None
-        for layer, is_project in self._sources:
+        for layer, is_project, _ in self._sources:
             values = dict(layer.values)
             for key in values.keys() & {*_PROXIES, "cafile"} if is_project else ():
-                is_secret = key != "cafile" and (has_credential or self._uses_env(values[key]))
+                is_secret = key != "cafile" and (not is_public or self._uses_env(values[key]))
                 values[key] = self._expanded(values[key])
                 if is_secret and values[key] != "false" and not self._trusts(_host(values[key])):
                     del values[key]
@@ -132,6 +140,11 @@ class Registries:
         return (
             host in self._allowed or host in self._configured or host == _host(self._npms_own or "")
         )
+
+    @cached_property
+    def _written_in_project(self) -> set[str]:
+        own = (source for source in self._sources if source.is_project and not source.is_borrowed)
+        return {value for source in own for value in source.layer.values.values()}
 
     @cached_property
     def _configured(self) -> set[str]:

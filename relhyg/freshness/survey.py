@@ -131,7 +131,9 @@ def _engines(workspace: Workspace, path: str) -> Iterator[Dependency]:
 
 def _row(dependency: Dependency, standing: Standing | None, lock: Lock) -> Row:
     if standing is None:
-        return Row(dependency, Standing(State.LOCAL, reason="not from a registry"))
+        return Row(
+            dependency, Standing(State.LOCAL, reason=dependency.remark or "not from a registry")
+        )
     reason = standing.reason or dependency.remark
     if standing.state is State.UNKNOWN and not standing.reason:
         reason = (

@@ -1,12 +1,14 @@
 """A project's workspaces, and what their manifests declare."""
 
+import contextlib
 import os
+import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from relhyg import files, globs, jsonc, yaml
-from relhyg.errors import UsageError
+from relhyg.errors import FileError, UsageError
 
 KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 PEER = KINDS[-1]
@@ -52,12 +54,12 @@ def locate(path: Path) -> Path:
 
 def load(folder: Path) -> Project:
     """The project that `folder` is the root, or a workspace, of."""
-    own = _project(folder)
-    for above in list(_up_to_repository(folder))[1:] if len(own.workspaces) == 1 else ():
-        around = _project(above, only=folder.relative_to(above).as_posix())
-        if len(around.workspaces) > 1:
-            return around
-    return own
+    for above in list(_up_to_repository(folder))[:0:-1]:
+        with contextlib.suppress(FileError):  # It may be nothing to do with this folder.
+            around = _project(above)
+            if any(above / workspace.path == folder for workspace in around.workspaces):
+                return around
+    return _project(folder)
 
 
 def _up_to_repository(folder: Path) -> Iterator[Path]:
@@ -67,22 +69,32 @@ def _up_to_repository(folder: Path) -> Iterator[Path]:
             return
 
 
-def _project(root: Path, only: str | None = None) -> Project:
-    """With `only`, it has members only if that is one of them."""
-    top, pnpm = _workspace(root, "."), yaml.read(root / "pnpm-workspace.yaml")
-    listed = top.manifest.get("workspaces")
-    listed = pnpm.get("packages") or jsonc.table(listed).get("packages") or listed
+def _project(root: Path) -> Project:
+    pnpm = yaml.read(root / "pnpm-workspace.yaml")
+    found = {".": _workspace(root, ".")}
+    pending = [(".", pnpm.get("packages") or found["."].manifest.get("workspaces"))]
+    can_nest = os.path.exists(root / "yarn.lock")
+    while pending:
+        parent, listed = pending.pop()
+        for member in _members(root / parent, jsonc.table(listed).get("packages") or listed):
+            path = posixpath.normpath(f"{parent}/{member}")
+            if path not in found:
+                found[path] = _workspace(root, path)
+                if can_nest and not os.path.islink(root / path):
+                    pending.append((path, found[path].manifest.get("workspaces")))
+    return Project(root, list(found.values()), pnpm, yaml.read(root / ".yarnrc.yml"))
+
+
+def _members(folder: Path, listed: object) -> list[str]:
     patterns = (
         [each for each in listed if isinstance(each, str)] if isinstance(listed, list) else []
     )
     found = {
-        path for each in patterns if not each.startswith("!") for path in globs.find(root, each)
+        path for each in patterns if not each.startswith("!") for path in globs.find(folder, each)
     }
     is_excluded = globs.paths(each[1:] for each in patterns if each.startswith("!"))
-    paths = [p for p in sorted(found - {"."}) if os.path.isfile(root / p / "package.json")]
-    paths = [path for path in paths if not is_excluded(path)]
-    members = [_workspace(root, path) for path in paths] if only in (None, *paths) else []
-    return Project(root, [top, *members], pnpm, yaml.read(root / ".yarnrc.yml"))
+    packages = (path for path in sorted(found) if os.path.isfile(folder / path / "package.json"))
+    return [path for path in packages if not is_excluded(path)]
 
 
 def _workspace(root: Path, path: str) -> Workspace:

@@ -26,6 +26,7 @@ _OPENING = re.compile(r"\s*?^---[ \t]*\n", re.M)
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.M)
 _KEY = re.compile(r"""(?:[ \t]*(?:#.*)?\n)*+[ \t]*(?:[\w-]+|"[^"\n]+"|'[^'\n]+')[ \t]*:(?!//)""")
 _NUMBERED_TITLE = re.compile(r"""^(title: ++)((?!["'|>]).*#\d.*)""", re.M | re.I)
+_TOO_DEEP = re.compile(r"^(?:[ \t]*+(?:>|(?:[-+*]|\d+\.) )){101}", re.M)
 _SYNONYMS = {
     "breaking": ("breaking-change", "breaking change", "breaking changes", "major"),
     "feature": ("feat", "features", "added", "minor"),
@@ -110,6 +111,8 @@ def parse(path: str, data: bytes) -> Fragment:
         clean = text if files.is_plain_ascii(text) else UNPRINTABLE.sub("", text)
         matter, body = _split(clean, path)
         title, kind = (_line(matter, key, path) for key in ("title", "type"))
+        if sum(map(body.count, (">", "- ", "* ", "+ ", ". "))) > 100 and _TOO_DEEP.search(body):
+            raise FileError(path, "nested deeper than the limit of 100 levels")
         if not title and not body.strip():
             raise FileError(path, "empty; say what changed for users", 1)
         return Fragment(path, text, body, title, kind, _packages(matter, path))

@@ -3,9 +3,9 @@ import random
 import tempfile
 from pathlib import Path
 
-from scripts.benchmarks import cache, freshness, notes
+from scripts.benchmarks import cache, freshness, notes, startup
 
-JOBS = {"cache": cache.run, "notes": notes.run, "freshness": freshness.run}
+JOBS = {"startup": startup.run, "cache": cache.run, "notes": notes.run, "freshness": freshness.run}
 
 parser = argparse.ArgumentParser(prog="scripts/bench")
 parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)}")

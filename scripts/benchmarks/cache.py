@@ -1,9 +1,12 @@
-"""`clean-cache` beside one `npm view`."""
+"""`clean-cache` and `restore`, beside one `npm view` and OpenCode 2's `plugin check`."""
 
 import subprocess
+import time
 
 from scripts.benchmarks import measure
 from scripts.benchmarks.measure import Command, relhyg
+from tests.real.install import HOSTS, host_binary
+from tests.real.opencode import OpenCode
 from tests.support.disk import write
 from tests.support.home import Home, scratch_env
 from tests.support.registry import Registry, library_files
@@ -34,23 +37,61 @@ def fill(home, registry, rng, plugins, files, layout="packages"):
 
 
 def run(scratch, rng, runs):
-    measure.heading("clean-cache")
-    for plugins, files, target in ((2, 50, None), (10, 5000, 1.25)):
-        _case(Home(scratch / str(plugins)), rng, runs, plugins, files, target)
-
-
-def _case(home, rng, runs, plugins, files, target):
+    measure.heading("clean-cache beside its peers")
     with Registry() as registry:
-        names, stale = fill(home, registry, rng, plugins, files)
-        env = scratch_env(home.path) | {"NPM_CONFIG_REGISTRY": registry.url}
-        env["NPM_CONFIG_UPDATE_NOTIFIER"] = "false"
+        home = Home(scratch / "npm-view")
+        names, commands = _commands(home, registry, rng, 10, 5000)
+        view = Command("npm view", ["npm", "view", names[1], "version"], home.path, commands[0].env)
+        measure.compare(
+            "10 plugins of 5,000 files", [view, *measure.in_both_formats(commands[:1])], runs, 1.25
+        )
+    with Registry() as registry:
+        _beside_opencode(Home(scratch / "opencode"), registry, rng, runs)
+    with Registry() as registry:
+        sizes = {
+            n: _commands(Home(scratch / str(n)), registry, rng, n, 500)[1] for n in (2, 20, 200)
+        }
+        measure.growth("cache entries of 500 files", sizes, runs)
 
-        def undo():
-            assert not any(entry.exists() for entry in stale)
-            subprocess.run(relhyg("restore", "-y"), env=env, check=True, capture_output=True)
 
-        commands = [Command("npm view", ["npm", "view", names[1], "version"], home.path, env)]
-        for flags in ("--yes", "--yes --format json"):
-            argv = relhyg("clean-cache", *flags.split())
-            commands.append(Command(f"clean-cache {flags}", argv, home.path, env, after=undo))
-        measure.compare(f"{plugins} plugins of {files:,} files", commands, runs, target)
+def _commands(home, registry, rng, plugins, files):
+    names, stale = fill(home, registry, rng, plugins, files)
+    env = scratch_env(home.path) | {"NPM_CONFIG_REGISTRY": registry.url}
+    env["NPM_CONFIG_UPDATE_NOTIFIER"] = "false"
+
+    def call(*arguments):
+        subprocess.run(relhyg(*arguments, "-y"), env=env, check=True, capture_output=True)
+
+    def undo():
+        assert not any(entry.exists() for entry in stale)
+        call("restore")
+
+    return names, [
+        measure.ours("clean-cache --yes", home.path, env, after=undo),
+        measure.ours("clean-cache --prune --dry-run", home.path, env),
+        measure.ours("restore --yes", home.path, env, before=lambda: call("clean-cache")),
+    ]
+
+
+def _beside_opencode(home, registry, rng, runs):
+    """Its background service is already running, as it is for a user."""
+    names, _ = fill(home, registry, rng, 10, 500, "npm")
+    host = OpenCode(HOSTS[-1], home, registry)
+    check = [host_binary(host.version), "plugin", "check"]
+    try:
+        for _ in range(30):  # At first the service reports no plugins.
+            if (
+                names[-1]
+                in subprocess.run(
+                    check, cwd=home.path, env=host.env, capture_output=True, text=True
+                ).stdout
+            ):
+                break
+            time.sleep(1)
+        else:
+            raise SystemExit("opencode plugin check lists no plugins")
+        ours = measure.ours("clean-cache --dry-run", home.path, host.env)
+        peer = Command("opencode plugin check", check, home.path, host.env)
+        measure.compare("10 plugins of 500 files", [peer, ours], runs, 0.5)
+    finally:
+        host.spawn("service", "stop").wait(30)

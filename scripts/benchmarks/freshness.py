@@ -1,8 +1,10 @@
 """`freshness` beside `npm outdated`, taze, pnpm and Bun, and on large lockfiles."""
 
+import contextlib
 import json
 import shutil
 import subprocess
+from functools import partial
 
 from scripts.benchmarks import measure
 from scripts.benchmarks.measure import Command, relhyg
@@ -10,6 +12,7 @@ from scripts.benchmarks.slow_registry import SlowRegistry
 from tests.real.install import tool
 from tests.support.disk import write
 from tests.support.home import scratch_env
+from tests.support.project import lock
 
 PROGRAMS = {"npm": ["node", tool("npm-11")], "pnpm": [tool("pnpm-12")], "bun": [tool("bun")]}
 # For each lockfile: an entry that nothing asks for, and the text that it goes after.
@@ -28,11 +31,37 @@ PADDING = {
 
 
 def run(scratch, rng, runs):
-    measure.heading("freshness")
+    measure.heading("freshness beside its peers")
     for count in (20, 200):
         with SlowRegistry() as registry:
             registry.fill(rng, count)
             _beside_peers(scratch / str(count), registry, rng, runs)
+    with contextlib.ExitStack() as servers:
+        sizes = {
+            count: _workspaces(
+                scratch / f"all-{count}", servers.enter_context(SlowRegistry()), rng, count
+            )
+            for count in (20, 200, 2000)
+        }
+        measure.growth("dependencies, over 3, 30 and 300 workspaces", sizes, min(runs, 3))
+
+
+def _workspaces(folder, registry, rng, count):
+    registry.fill(rng, count)
+    registry.is_slow = True
+    lock(folder, registry.locked, workspaces=["packages/*"])
+    for number in range(count * 3 // 20):
+        chosen = rng.sample(list(registry.locked.items()), 15)
+        write(
+            folder,
+            {f"packages/{number}/package.json": {"dependencies": {n: f"^{v}" for n, v in chosen}}},
+        )
+    env = scratch_env(folder / "home") | {"NPM_CONFIG_REGISTRY": registry.url}
+    warm = measure.ours("freshness --fail-on unknown", folder, env)._replace(
+        label="freshness, warm"
+    )
+    forget = partial(shutil.rmtree, folder / "home", ignore_errors=True)
+    return [warm._replace(label="freshness, cold", before=forget), warm]
 
 
 def _install(folder, manager, registry, env):
@@ -98,7 +127,7 @@ def _beside_peers(folder, registry, rng, runs):
         measure.show(case, text, npm, target)
         measure.show(case, data, npm, target)
         measure.show(case, text, taze, 0.33 if cold and count > 20 else None)
-        measure.show(case, text, bun)
+        measure.show(case, text, bun, 0.5)
     if count > 20:
         padded = [_padded(folder, name, registry, rng) for name in PADDING]
         commands = [

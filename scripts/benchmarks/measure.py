@@ -41,6 +41,16 @@ def relhyg(*arguments):
     return [BIN / "relhyg", *arguments]
 
 
+def ours(line, cwd, env, **details):
+    return Command(line, relhyg(*line.split()), cwd, env, **details)
+
+
+def in_both_formats(commands):
+    flag = ["--format", "json"]
+    as_json = (c._replace(label=f"{c.label}, JSON", argv=[*c.argv, *flag]) for c in commands)
+    return [each for pair in zip(commands, as_json, strict=True) for each in pair]
+
+
 def _once(command):
     command.before()
     argv = [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command.argv)]
@@ -71,15 +81,32 @@ def heading(title):
 def show(case, timing, against=None, target=None):
     ratio = timing.seconds / against.seconds if against else None
     compared = f"{ratio:.2f} of {against.label}" if against else ""
-    verdict = f"{target} ({'met' if ratio <= target else 'MISSED'})" if target else ""
     cells = (case, timing.label, f"{timing.seconds:.3f}", f"{timing.megabytes:.0f}")
-    print("| " + " | ".join((*cells, compared, verdict)) + " |", flush=True)
+    print("| " + " | ".join((*cells, compared, _verdict(ratio, target))) + " |", flush=True)
 
 
 def compare(case, commands, runs, target=None):
     """Each command against the first."""
-    peer, *ours = race(commands, runs)
+    peer, *others = race(commands, runs)
     show(case, peer)
-    for timing in ours:
+    for timing in others:
         show(case, timing, peer, target)
-    return ours
+
+
+def growth(unit, sizes, runs):
+    """`sizes` holds the same commands on a small input, a usual one and ten times the usual."""
+    columns = [race(in_both_formats(commands), runs) for commands in sizes.values()]
+    print(f"\n### Seconds and peak MB, by {unit}\n")
+    print(
+        f"| Command | {' | '.join(f'{size:,}' for size in sizes)} | Time, memory at 10x | Target |"
+    )
+    print("|---|--:|--:|--:|--:|---|")
+    for small, usual, large in zip(*columns, strict=True):
+        cells = (f"{t.seconds:.3f}, {t.megabytes:.0f}" for t in (small, usual, large))
+        ratios = (large.seconds / usual.seconds, large.megabytes / usual.megabytes)
+        grown, verdict = ", ".join(f"{each:.1f}" for each in ratios), _verdict(max(ratios), 12)
+        print(f"| {usual.label} | {' | '.join(cells)} | {grown} | {verdict} |")
+
+
+def _verdict(ratio, target):
+    return f"{target} ({'met' if ratio <= target else 'MISSED'})" if target else ""

@@ -1,19 +1,60 @@
-"""`notes preview` beside `towncrier build --draft`, and beside git on a long history."""
+"""The `notes` commands; `preview` beside `towncrier build --draft`, and beside git."""
+
+import contextlib
 
 from scripts.benchmarks import measure
 from scripts.benchmarks.history import History, fragment
 from scripts.benchmarks.measure import BIN, Command, relhyg
 from tests.support.disk import write
+from tests.support.github import GitHub, release_pr_body
 from tests.support.home import scratch_env
 from tests.support.repo import note
 
 
 def run(scratch, rng, runs):
     env = scratch_env(scratch)
-    measure.heading("notes preview")
+    measure.heading("notes preview beside its peers")
     for count, target in ((10, 1), (300, 1), (3000, 2)):
         _beside_towncrier(scratch / str(count), env, rng, runs, count, target)
     _long_history(scratch, env, rng, runs)
+    with contextlib.ExitStack() as servers:
+        sizes = {
+            count: _all_commands(
+                scratch / f"all-{count}", env, rng, count, servers.enter_context(GitHub())
+            )
+            for count in (30, 300, 3000)
+        }
+        measure.growth("fragments, six to a release", sizes, runs)
+
+
+def _all_commands(folder, env, rng, count, github):
+    history = History(folder, env)
+    for number in range(count):
+        if number and number % 6 == 0:
+            history.release(version := f"1.{number // 6}.0")
+        history.commit("feat: more", {note(f"topic-{rng.randrange(10**9)}"): fragment(rng)})
+    repo, env = history.finish(), env | github.env
+    targets = (
+        github.open_pr(),
+        github.add_release(f"v{version}", repo.git("rev-parse", f"v{version}")),
+    )
+
+    def erase():
+        for target in targets:
+            target["body"] = release_pr_body()
+
+    def put_back():
+        repo.git("clean", "-fdq")
+        repo.git("checkout", "--", ".")
+
+    return [
+        *(measure.ours(f"notes {line}", folder, env) for line in ("preview", "lint")),
+        measure.ours("notes update-pr", folder, env, before=erase),
+        measure.ours(
+            "notes update-release", folder, env | {"TAG_NAME": f"v{version}"}, before=erase
+        ),
+        measure.ours("notes archive", folder, env, after=put_back),
+    ]
 
 
 def _beside_towncrier(folder, env, rng, runs, count, target):
@@ -28,8 +69,7 @@ def _beside_towncrier(folder, env, rng, runs, count, target):
     root = history.finish().path
     draft = [BIN / "towncrier", "build", "--draft", "--version", "1.1.0"]
     commands = [Command("towncrier", draft, write(folder / "theirs", theirs), env)]
-    for flags in ("preview", "preview --format json"):
-        commands.append(Command(f"notes {flags}", relhyg("notes", *flags.split()), root, env))
+    commands += measure.in_both_formats([measure.ours("notes preview", root, env)])
     measure.compare(f"{count:,} fragments, a commit each", commands, runs, target)
 
 

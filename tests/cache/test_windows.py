@@ -4,9 +4,7 @@ import threading
 import pytest
 
 from tests.support.disk import snapshot, write
-from tests.support.marks import real_windows, windows
-
-pytestmark = windows
+from tests.support.marks import real_windows
 
 
 def junction(link, target):

@@ -5,6 +5,7 @@ import pytest
 from relhyg.http import client
 from relhyg.npm import digest
 from tests.support.disk import write
+from tests.support.marks import posix
 from tests.support.project import lock
 from tests.support.registry import Registry
 from tests.support.server import Reply, Server
@@ -139,13 +140,17 @@ def test_a_project_sends_secrets_only_where_the_user_agrees(
         {".npmrc": "@s:registry=http://${TOKEN}.invalid/"},
         {".npmrc": "proxy=http://a:${TOKEN}@HOST"},
         {".npmrc": "proxy=URL"},
+        {".npmrc": "@s:registry=TRUSTED${TOKEN}/\nproxy=URL"},
         {".yarnrc.yml": "npmRegistryServer: URL"},
         {"pnpm-workspace.yaml": "registries:\n  URL${TOKEN}/:\n    scopes: ['@s']"},
     ],
 )
 def test_other_ways_out_are_closed(home, project, registry, freshness, monkeypatch, files):
     (project / "package-lock.json").unlink()
-    write(home.path, {".npmrc": f"{registry.url[5:]}:_authToken={SECRET}"})
+    if "TRUSTED" in str(files):
+        files = {name: text.replace("TRUSTED", registry.url) for name, text in files.items()}
+    else:
+        write(home.path, {".npmrc": f"{registry.url[5:]}:_authToken={SECRET}"})
     monkeypatch.setenv("YARN_NPM_AUTH_TOKEN", SECRET)
     with Server() as other:
         write(
@@ -163,6 +168,17 @@ def test_other_ways_out_are_closed(home, project, registry, freshness, monkeypat
     assert SECRET not in result.out + result.err + str(sent)
     assert "Basic" not in str(sent)
     assert "--allow-host" in result.out
+
+
+@posix
+def test_a_link_to_the_users_file_does_not_make_its_token_the_projects(
+    home, project, private, freshness
+):
+    write(home.path, {".yarnrc.yml": f"npmScopes:\n  s:\n    npmAuthToken: {SECRET}"})
+    write(project, {"yarn.lock": "", ".npmrc": f"@s:registry={private.url}"})
+    (project / ".yarnrc.yml").symlink_to(home.path / ".yarnrc.yml")
+    assert "credential" in freshness().rules
+    assert {request.headers["Authorization"] for request in private.requests} == {None}
 
 
 def test_pnpms_own_files(home, project, private, freshness, monkeypatch):

@@ -95,3 +95,51 @@ def test_workspaces_share_one_look_up(project, registry, freshness):
     assert [request.path for request in registry.requests] == ["/a/latest"]
     (row,) = freshness("apps/x").json["dependencies"]
     assert (row["workspace"], row["locked"]) == ("apps/x", "1.0.0")
+
+
+def test_yarn_nests_workspaces(project, freshness):
+    manifests = {
+        ".": {"workspaces": ["x"]},
+        "x": {"workspaces": ["y"]},
+        "x/y": {"dependencies": {"a": "1"}},
+    }
+    write(
+        project,
+        {"yarn.lock": BERRY, **{f"{path}/package.json": m for path, m in manifests.items()}},
+    )
+    for path in (".", "x/y"):
+        assert freshness(path, "--offline").column("locked") == {"a": "1.10.0"}
+
+
+def test_a_pnpm_workspace_with_its_own_lockfile(project, freshness):
+    root = {"pnpm-workspace.yaml": "packages: [x]", "pnpm-lock.yaml": "lockfileVersion: '9.0'"}
+    write(
+        project, {**root, "x/package.json": {"dependencies": {"a": "^1"}}, "x/pnpm-lock.yaml": PNPM}
+    )
+    assert freshness("--offline").column("locked") == {"a": "1.10.0"}
+
+
+@pytest.mark.parametrize(
+    ("overrides", "locked", "wanted"),
+    [
+        ({"a@1": "1.0.0"}, "1.0.0", "1.0.0"),
+        ({"a@<2": "2.0.0"}, "2.0.0", "2.0.0"),
+        ({"a@3": "1.0.0"}, "1.0.0", "1.1.0"),
+        ({"other>a": "1.0.0"}, "1.0.0", "1.1.0"),
+        ({"a": "file:./unheeded"}, "1.0.0", "1.1.0"),
+        ({"a": "-"}, "", None),
+    ],
+)
+def test_overrides(project, registry, freshness, overrides, locked, wanted):
+    for version in ("1.0.0", "1.1.0", "2.0.0"):
+        registry.publish_library("a", version)
+    manifest = {"dependencies": {"a": "^1.0.0"}, "pnpm": {"overrides": overrides}}
+    write(
+        project,
+        {
+            "package.json": manifest,
+            "pnpm-lock.yaml": f"lockfileVersion: 5.4\ndependencies:\n  a: {locked}",
+        },
+    )
+    result = freshness("--fail-on", "unknown")
+    assert (result.code, result.column("wanted")) == (0, {"a": wanted})

@@ -96,6 +96,7 @@ def test_a_deprecation_shows_as_text_even_when_up_to_date(project, registry, rel
             },
             "1.1.0",
         ),
+        ({".yarnrc.yml": 'npmMinimalAgeGate: "${AGE:-3d}"'}, "1.1.0"),
         ({"bunfig.toml": "[install]\nminimumReleaseAge = 259200"}, "1.1.0"),
         ({".yarnrc.yml": "npmMinimalAgeGate: 2w"}, "1.0.0"),
         (
@@ -122,6 +123,17 @@ def test_declared_support(project, registry, freshness):
     result = freshness("--fail-on", "unknown")
     assert (result.code, result.rules) == (0, ["support", "support"])
     assert "@opencode/cli, 2.2.5" in result.json["findings"][1]["message"]
+
+
+def test_a_failed_look_up_of_the_host_shows(project, registry, relhyg):
+    lock(project, {}, engines={"opencode": ">=1"})
+    assert "opencode-ai could not be checked" in relhyg("freshness").out
+
+
+def test_an_early_stop_is_annotated(project, relhyg):
+    assert relhyg("freshness", "--format", "github").out.startswith(
+        "::error title=relhyg::there is"
+    )
 
 
 def test_vendored_pins(project, registry, freshness):

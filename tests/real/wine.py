@@ -7,14 +7,23 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 
 from tests.real import install
 
 FOLDER = install.FOLDER / "windows"
 PYTHON = FOLDER / "python"
-PACKAGES = ("colorama", "hypothesis", "pyfakefs", "pytest", "trustme", "cmarkgfm", "html5lib")
+# Later releases of the last two are built with a Rust that needs a DLL which Wine 8 lacks.
+PACKAGES = ("colorama", "pyfakefs", "pytest", "trustme", "cryptography<42", "hypothesis==6.140.0")
 TESTS = ("tests/cache", "tests/cli/test_cache.py", "tests/test_process.py", "tests/test_http.py")
+
+
+def under_wine(script, *arguments):
+    """With a home of its own, and loopback as its only network."""
+    env = {"PATH": os.environ["PATH"], "HOME": FOLDER / "home", "WINEPREFIX": FOLDER / "prefix"}
+    env |= {"LANG": "C.UTF-8", "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml="}
+    env["PYTHONPATH"] = f"Z:{install.ROOT}"
+    isolated = [sys.executable, "-m", "tests.support.isolation", "bash", "-o", "pipefail", "-c"]
+    return subprocess.call([*isolated, script, "wine", *arguments], env=env)
 
 
 def set_up():
@@ -29,6 +38,9 @@ def set_up():
         [*install.PIP, "install", *target, *platform, *install.requirements(), *PACKAGES],
         check=True,
     )
+    (FOLDER / "home").mkdir()
+    if under_wine("wineboot -i && winecfg -v win10 && wineserver -w"):
+        sys.exit("Wine could not be set up.")
     stamp.write_text(wanted)
 
 
@@ -36,30 +48,10 @@ def main(arguments):
     if not shutil.which("wine"):
         sys.exit("This needs Wine. On Debian: apt-get install --no-install-recommends wine wine64")
     set_up()
-    with tempfile.TemporaryDirectory() as scratch:
-        env = {
-            "PATH": os.environ["PATH"],
-            "HOME": scratch,
-            "WINEPREFIX": f"{scratch}/prefix",
-            "LANG": "C.UTF-8",
-        }
-        env |= {
-            "WINEDEBUG": "-all",
-            "WINEDLLOVERRIDES": "mscoree,mshtml=",
-            "PYTHONPATH": f"Z:{install.ROOT}",
-        }
-        # Wine's Python cannot use the standard streams unless they are pipes.
-        script = 'wineboot -i && winecfg -v win10 && : | wine "$@" 2>&1 | cat'
-        pytest = [
-            PYTHON / "python.exe",
-            "-m",
-            "pytest",
-            "-p",
-            "no:cacheprovider",
-            *(arguments or TESTS),
-        ]
-        isolated = [sys.executable, "-m", "tests.support.isolation", "bash", "-o", "pipefail", "-c"]
-        return subprocess.call([*isolated, script, "wine", *pytest], env=env)
+    pytest = [PYTHON / "python.exe", "-m", "pytest", "-p", "no:cacheprovider", "--tb=short"]
+    # Python needs pipes for its streams there. Wine's services hold them open until ended.
+    script = '{ : | wine "$@" 2>&1; code=$?; wineserver -k; exit $code; } | cat'
+    return under_wine(script, *pytest, *(arguments or TESTS))
 
 
 if __name__ == "__main__":

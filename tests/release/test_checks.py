@@ -53,6 +53,8 @@ def check(repo, relhyg, tmp_path, monkeypatch):
             ),
             [],
         ),
+        ({note("a", "tests/data"): "```", "tests/data/docs/releases/v1.2.3.md": "x"}, []),
+        ({note("a", "lib"): "text"}, ["fragment-lint"]),
         ({note("new"): "```"}, ["fragment-lint"]),
         ({"CHANGELOG.md": "x"}, ["release-owned"]),
         ({MANIFEST: {".": "2.0.0"}}, ["release-owned"]),
@@ -132,6 +134,11 @@ def test_an_archive_and_a_new_package_pass(check, relhyg):
     assert check({}).rules == []
     added = {CONFIG: {"packages": {".": {}, "a": {}}}, MANIFEST: {".": "1.0.0", "a": "0.0.0"}}
     assert check(added | {"a/CHANGELOG.md": ""}).rules == []
+
+
+def test_moving_release_pleases_files_is_no_adoption(check, repo):
+    moved = {f".github/{CONFIG}": {"packages": {".": {}}}, f".github/{MANIFEST}": {".": "2.0.0"}}
+    assert check({CONFIG: None, MANIFEST: None, **moved}).rules == ["release-owned"]
 
 
 def test_a_merge_queue_passes(check, relhyg, tmp_path):
@@ -219,6 +226,11 @@ def test_body_sections(check, body, code):
         ("```\n- 3 (subprocesses): touched — x\n```", "does not mark"),
         ("- 3 (subprocesses): touched / not touched — <evidence>", "does not mark"),
         ("- 3 (subprocesses): touched — looks fine.", "no evidence"),
+        ("- 3 (subprocesses): touched\n\nCloses #12", "no evidence"),
+        ("- 3 (subprocesses): touched\n\n  test_kill passes", None),
+        ("- 3 (subprocesses)\n  - [ ] touched\n  - [ ] not touched", "does not mark"),
+        ("- 3 (subprocesses): touched | not touched", "does not mark"),
+        ("- 3 (subprocesses): **not** touched — comments", "covers this file"),
         ("- 3 (subprocesses): not touched — no spawn", "covers this file"),
     ],
 )

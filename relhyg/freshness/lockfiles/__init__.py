@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from relhyg import files, jsonc
@@ -44,18 +47,36 @@ def read(project: Project) -> Lock:
     manager, reader = FORMATS[chosen] if chosen else (declared or next(implied, "npm"), None)
     version = version if manager == declared else None
     if chosen and reader:
-        text = (files.read_text(root / chosen, SIZE_LIMIT) or "").replace("\r\n", "\n")
-        files.refuse_conflict(text, root / chosen)
+        find = _finder(root / chosen, reader)
         why = "as packageManager says" if manager == declared else "set packageManager to choose"
         others = ", ".join(name for name in present if name != chosen)
         remark = f"read {chosen} and not {others}; {why}" if others else None
-        return Lock(chosen, reader(text, root / chosen), manager, version, remark)
+        return Lock(
+            chosen, _or_its_own(find, root) if manager == "pnpm" else find, manager, version, remark
+        )
     cause = f"{chosen} is binary" if chosen else "there is no lockfile"
     if os.path.isdir(root / "node_modules"):
         remark = f"{cause}, so the versions are those in node_modules"
         return Lock("node_modules", installed.read(root), manager, version, remark)
     remark = f"{cause} and nothing is installed, so no locked version is known; install first"
     return Lock(None, lambda _: None, manager, version, remark)
+
+
+def _finder(path: Path, reader: Callable[[str, object], Finder]) -> Finder:
+    text = (files.read_text(path, SIZE_LIMIT) or "").replace("\r\n", "\n")
+    files.refuse_conflict(text, path)
+    return reader(text, path)
+
+
+def _or_its_own(shared: Finder, root: Path) -> Finder:
+    """With sharedWorkspaceLockfile off, each of pnpm's workspaces has a lockfile."""
+
+    @cache
+    def own(workspace: str) -> Finder:
+        path = root / workspace / "pnpm-lock.yaml"
+        return _finder(path, pnpm.read) if path.exists() else lambda _: None
+
+    return lambda query: shared(query) or own(query.workspace)(query._replace(workspace="."))
 
 
 def _declared_manager(project: Project) -> tuple[str | None, str | None]:

@@ -18,9 +18,11 @@ def read(text: str, source: object) -> Finder:
     starts = [match.start() for match in _DOCUMENT.finditer(text)]
     if not starts:
         raise FileError(source, "has no lockfileVersion, so it is not pnpm's")
-    bulk = _BULK.search(text, starts[-1])
-    head = text[starts[-1] : bulk.start() if bulk else None]
-    lock = yaml.parse(head, source, files.line_at(text, starts[-1]))
+    start = max(starts[-1], text.find("\nimporters:", starts[-1]))
+    bulk = _BULK.search(text, start)
+    lock = yaml.parse(
+        text[start : bulk.start() if bulk else None], source, files.line_at(text, start)
+    )
     importers = jsonc.table(lock, "importers") or {".": lock}
 
     def find(query: Query) -> Locked | None:

@@ -14,8 +14,9 @@ _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.S)
 _NUMBERED = re.compile(
     r"(?:\d+[.)] +(?=\d))?[\s*+|_-]*+(?:\[[ xX]\][\s*_]*)?(?:invariant )?#?(\d{1,9})\b", re.I
 )
-_MARK = re.compile(r"(?<![a-z])(not[ -]|un)?touched(?![a-z])", re.I)
-_UNDECIDED = re.compile(r"[\s*_]*(?:/|or\b)[\s*_]*(?:not )?touched", re.I)
+_MARK = re.compile(r"(?<![a-z])(not[\s*_-]++|un)?touched(?![a-z])", re.I)
+_UNDECIDED = re.compile(r"[\W_]*+(?:or[\W_]++)?(?:not[\W_]++|un)?touched(?![a-z])", re.I)
+_UNTICKED = re.compile(r"\[ \][\s*_]*+(?:not[\s*_-]++|un)?touched", re.I)
 _HOLLOW = {
     "",
     "evidence",
@@ -79,7 +80,7 @@ def invariant_audit(
         return
     items = _items(found["invariant audit"])
     for number, name, paths in invariants:
-        label, text = f"{number} ({name})", items.get(number, "")
+        label, text = f"{number} ({name})", _UNTICKED.sub("", items.get(number, ""))
         mark = _MARK.search(text)
         if not mark or _UNDECIDED.match(text, mark.end()):
             fix = f"write `- {label}: touched — evidence` or `- {label}: not touched`"
@@ -97,10 +98,13 @@ def _items(text: str) -> dict[int, str]:
     """Each numbered line with the lines that follow it."""
     items: dict[int, list[str]] = {}
     current: list[str] = []
-    depth = None
+    depth, is_after_gap = None, False
     for line in text.split("\n"):
         indent = len(line) - len(line.lstrip())
         if (match := _NUMBERED.match(line)) and (depth is None or indent <= depth):
             current, depth = items.setdefault(int(match[1]), []), indent
+        elif is_after_gap and line[:1].strip() not in ("", "\0"):
+            current = []  # A paragraph after the list, such as "Closes #1", is no evidence.
         current.append(line)
+        is_after_gap = not line.strip()
     return {number: "\n".join(lines) for number, lines in items.items()}

@@ -1,5 +1,6 @@
 """What a pull request changes, against the merge base."""
 
+import posixpath
 from functools import cached_property
 
 from relhyg.errors import RelhygError, UsageError
@@ -22,16 +23,15 @@ class Diff:
                 raise ShallowClone("where this branch left its base")
             raise UsageError("the base shares no history with this branch", "pass another --base")
         self.changes = {change.path: change for change in self.git.steps([start, head])[0]}
+        self._own = [path for path in (config.file, config.manifest_file) if path]
+        removed = {posixpath.basename(p): c.old for p, c in self.changes.items() if not c.new}
+        for path in self._own:  # Moving these is an edit, and no adoption.
+            if (change := self.changes.get(path)) and not change.old:
+                self.changes[path] = change._replace(old=removed.get(posixpath.basename(path)))
 
     @property
     def is_adoption(self) -> bool:
-        own = [self.changes.get(p) for p in (self.config.file, self.config.manifest_file) if p]
-        removed = {
-            change.old.id for change in self.changes.values() if change.old and not change.new
-        }
-        return all(
-            each and each.new and not each.old and each.new.id not in removed for each in own
-        )
+        return all(each and each.new and not each.old for each in map(self.changes.get, self._own))
 
     @cached_property
     def unreleased(self) -> set[str]:

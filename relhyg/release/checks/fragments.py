@@ -1,6 +1,6 @@
 """The rules `fragment-required` and `fragment-lint`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from relhyg import globs
 from relhyg.findings import Finding, Severity
@@ -12,27 +12,32 @@ INVISIBLE = (
     *("doc", "**/docs", "*.md", "**/{README,CHANGELOG,LICENSE}*"),
     *("**/{test,tests,__tests__,e2e}", "**/*.{test,spec}.*", "**/*_test.*", "**/test_*.py"),
     *(".{github,ci,circleci,buildkite,husky}", ".{gitlab-ci,travis}.yml", "azure-pipelines.yml"),
-    *("Jenkinsfile", ".pre-commit-config.yaml", "relhyg.toml"),
+    *("Jenkinsfile", ".pre-commit-config.yaml", "relhyg.toml", "*release-please*.json"),
 )
 
 
-def _pending(diff: Diff) -> list[Change]:
-    return [
-        c
-        for path, c in diff.changes.items()
-        if places.is_pending(path) and places.is_fragment(path)
-    ]
+def _visibility(diff: Diff) -> Callable[[str], bool]:
+    settings = diff.checkout.settings.check_pr
+    hidden = (*(() if settings.paths else INVISIBLE), *settings.ignore_paths)
+    return globs.paths([*(settings.paths or ["**"]), *(f"!{pattern}" for pattern in hidden)])
+
+
+def _pending(diff: Diff) -> Iterator[Change]:
+    """Misplaced fragments count, so that they are reported; those among the tests do not."""
+    folders = tuple(owner.file(places.PENDING) for owner in places.owners(diff.config))
+    for path, change in diff.changes.items():
+        if places.is_pending(path) and places.is_fragment(path):
+            owner = path.partition(places.PENDING)[0]
+            if path.startswith(folders) or _visibility(diff)(f"{owner}package.json"):
+                yield change
 
 
 def required(diff: Diff) -> Iterator[Finding]:
-    settings, pending = diff.checkout.settings.check_pr, _pending(diff)
+    settings, pending = diff.checkout.settings.check_pr, list(_pending(diff))
     removed = {change.old.id for change in diff.changes.values() if change.old and not change.new}
     if any(change.new and not change.old and change.new.id not in removed for change in pending):
         return
-    usual = () if settings.paths else INVISIBLE
-    is_visible = globs.paths(
-        [*(settings.paths or ["**"]), *(f"!{p}" for p in (*usual, *settings.ignore_paths))]
-    )
+    is_visible = _visibility(diff)
     own = (diff.config.file, diff.config.manifest_file)
     visible = (
         p for p in diff.changes if p not in own and not places.is_pending(p) and is_visible(p)
@@ -50,7 +55,7 @@ def required(diff: Diff) -> Iterator[Finding]:
 
 
 def linted(diff: Diff) -> Iterator[Finding]:
-    pending = _pending(diff)
+    pending = list(_pending(diff))
     if written := {path: new for path, _, new in pending if new}:
         from relhyg.release import fragment, lint
 

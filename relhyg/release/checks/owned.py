@@ -12,7 +12,7 @@ from relhyg.release.checks.diff import Diff
 from relhyg.repo.release_please import Package
 
 Reader = Callable[[str], object]  # from a file's text to the version in it
-_VERSIONED_NOTES = re.compile(rf"(?:.*/)?{places.RELEASES}/v?\d+\.\d+\.\d[^/]*\.md", re.I)
+_VERSIONED_NOTES = re.compile(r"(.*)/v?\d+\.\d+\.\d[^/]*\.md", re.I)
 
 
 def _field(parse: Callable[[str, object], object], *paths: str) -> Reader:
@@ -83,8 +83,9 @@ def untouched(diff: Diff) -> Iterator[Finding]:
         for name, reader in _version_files(package, has_config=manifest is not None):
             if package.file(name) in diff.changes:
                 yield from _same_version(diff, package.file(name), reader)
+    folders = [owner.file(places.RELEASES) for owner in places.owners(diff.config)]
     for path, change in diff.changes.items():
-        if not change.old and _VERSIONED_NOTES.fullmatch(path):
+        if not change.old and (match := _VERSIONED_NOTES.fullmatch(path)) and match[1] in folders:
             fix = f"move the text to {places.PENDING}/<slug>.md"
             yield _error(f"release-please picks the next version; {fix}", path)
 

@@ -1,0 +1,134 @@
+"""Mangled input gives a result or one of our errors. FUZZ_ROUNDS raises the number of cases."""
+
+import contextlib
+import os
+import random
+import time
+
+import pytest
+
+from relhyg import globs, jsonc, yaml
+from relhyg.cache import remote
+from relhyg.errors import RelhygError
+from relhyg.freshness.lockfiles import bun, npm, pnpm, yarn
+from relhyg.freshness.lockfiles.locked import Query
+from relhyg.npm import npmrc, spec, versions
+from relhyg.release import body, fragment, lint
+from relhyg.release.checks import description
+from relhyg.release.defuse import defuse
+from relhyg.repo.release_please import Config, Package
+from relhyg.settings import Invariant, Notes
+from tests.support import hostile
+from tests.support.page import composed
+from tests.support.repo import note
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 400))
+SCRAPS = (
+    *"\"'\\/:@#*&!?|<>=^~-_.,;$%{}[]() \t\r\n\n\0é\ufeff\u0663\u00b2",
+    "\n  ",
+    "9" * 30,
+    "null",
+    "npm:",
+)
+
+
+def read_spec(text):
+    parsed = spec.parse(text)
+    versions.satisfies("1.2.3", parsed.selector)
+    remote.split(parsed.selector)
+
+
+def read_fragment(text):
+    defuse(composed(text))
+    config = Config([Package()], "", None, [])
+    lint.lint(fragment.parse(note("a"), text.encode()), config, Notes().types)
+
+
+def read_body(text):
+    sections = description.sections(text)
+    list(description.required_sections(sections, ["Summary"]))
+    list(description.invariant_audit(sections, [Invariant(1, "a", ("src",))], ["src/a"]))
+    assert body.START in body.with_notes(text, "notes")
+
+
+def read_json(text):
+    jsonc.parse(text, "")
+    jsonc.inner_lines(text)
+
+
+def lockfile(module):
+    return lambda text: module.read(text, "")(Query(".", "a", "^1", None))
+
+
+AUDIT = "## Summary\ntext <!-- a -->\n## Invariant audit\n- 1 (a): touched — x\n```\n- 2\n```\n"
+PARSERS = {
+    "spec": (read_spec, "@s/a@npm:b@>=1.2.3-rc.1 <2.x || ~3.1 - 4"),
+    "git spec": (read_spec, "a@git+ssh://git@h.invalid:22/a/b.git#semver:^1::path:x"),
+    "npmrc": (
+        lambda text: [npmrc.expand(value, {"A": "b"}) for value in npmrc.parse(text).values()],
+        'registry = "http://h/${A}" ; c\nca[]=\\${A?}\n//h/:_authToken=${B:-c}\n[x]',
+    ),
+    "yarn": (
+        lockfile(yarn),
+        '__metadata:\n  version: 8\n"a@npm:^1, b@1":\n  resolution: "a@npm:1.0.0"\n',
+    ),
+    "pnpm": (
+        lockfile(pnpm),
+        "lockfileVersion: '9.0'\nimporters:\n  .:\n    dependencies:\n      a: /b/1.0.0_c",
+    ),
+    "npm": (lockfile(npm), '{"packages": {"node_modules/a": {"version": "1.0.0", "link": 0}}}'),
+    "bun": (lockfile(bun), '{"workspaces": {"": {}}, "packages": {"a": ["a@1.0.0", {},],},}'),
+    "json": (read_json, '{"a": {"b": [1, {"c": "\\""}], // d\n "e": null,}}'),
+    "yaml": (
+        lambda text: yaml.parse(text, ""),
+        'a: &x [1, {b: c}]\nd: *x\n? e\n: |\n  f\ng: !!int "\\x41"',
+    ),
+    "glob": (
+        lambda text: globs.paths([text])("a/b/c.js") or globs.names([text]),
+        "!{a,b}/**/[a-c]*.?s",
+    ),
+    "fragment": (
+        read_fragment,
+        f"---\ntitle: a #1\npackage: [a]\n---\n{' '.join(hostile.PIECES[::3])}",
+    ),
+    "long fragment": (read_fragment, "\n".join(hostile.PIECES[::-1])),
+    "body": (read_body, f"{body.START}\n{AUDIT}{body.END}\n---\n"),
+}
+
+
+def mangled(rng, text):
+    for _ in range(rng.randint(1, 6)):
+        start = rng.randint(0, len(text))
+        end = start + rng.choice([0, 0, 1, 3, rng.randint(0, len(text))])
+        text = (
+            text[:start]
+            + rng.choice(["", text[start:end] * 2, *rng.sample(SCRAPS, 3)])
+            + text[end:]
+        )
+    return text
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_mangled_input(name):
+    (read, sample), rng = PARSERS[name], random.Random(name)
+    read(sample)
+    for _ in range(ROUNDS):
+        text = mangled(rng, sample)
+        try:
+            read(text)
+        except RelhygError as error:
+            assert error.message
+        except Exception as error:
+            raise AssertionError(repr(text)) from error
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_long_repeats_do_not_hang(name):
+    (read, sample), rng = PARSERS[name], random.Random(name)
+    for _ in range(ROUNDS // 40):
+        start = rng.randrange(len(sample))
+        piece = rng.choice([sample[start : start + rng.randint(1, 8)], rng.choice(SCRAPS)])
+        started = time.process_time()
+        with contextlib.suppress(RelhygError):
+            read(sample[:start] + piece * (100_000 // len(piece)) + sample[start:])
+        assert time.process_time() - started < 10, (start, piece)
