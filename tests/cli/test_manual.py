@@ -44,7 +44,7 @@ def flags(command):
     }
 
 
-@pytest.mark.parametrize(("words", "command"), commands(), ids=lambda each: "")
+@pytest.mark.parametrize(("words", "command"), list(commands()), ids=lambda each: "")
 def test_help_shows_an_example_and_the_page_has_every_flag(relhyg, words, command):
     (example,) = re.findall(r"Example: (relhyg .*)", relhyg(*words, "-h").out)
     assert example.split()[1 : len(words) + 1] == list(words)
