@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from relhyg.errors import RelhygError
 
 _running: set[int] = set()
+_starting = threading.Lock()
 
 
 class ProcessError(RelhygError):
@@ -42,15 +44,17 @@ def run(
     if program is None:
         raise ProcessError(f"{argv[0]} was not found", "install it, or add it to PATH")
     # Its own session has no terminal to prompt on, and can be killed with all its children.
-    with subprocess.Popen(
-        [program, *argv[1:]],
-        cwd=cwd,
-        env=env,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    ) as child:
+    with _starting:  # Under Wine, children that start together inherit each other's pipes.
+        child = subprocess.Popen(
+            [program, *argv[1:]],
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+    with child:
         try:
             _running.add(child.pid)
             stdout, stderr = child.communicate(feed, timeout)

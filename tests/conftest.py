@@ -60,7 +60,7 @@ def home(tmp_path, monkeypatch):
     project.mkdir()
     # Until a test starts a registry, this keeps every program from its default one.
     env = scratch_env(path) | {"NPM_CONFIG_REGISTRY": "http://127.0.0.1:1/"}
-    for name in [name for name in os.environ if not name.startswith("PYTEST")]:
+    for name in [name for name in os.environ if not name.startswith(("PYTEST", "WINE"))]:
         monkeypatch.delenv(name)
     for name, value in env.items():
         monkeypatch.setenv(name, value)

@@ -35,7 +35,7 @@ SCRAPS = (
 def read_spec(text):
     parsed = spec.parse(text)
     versions.satisfies("1.2.3", parsed.selector)
-    remote.split(parsed.selector)
+    remote.of(parsed.selector)
 
 
 def read_fragment(text):

@@ -31,10 +31,11 @@ class Config(NamedTuple):
     plugins: list[Request]
     providers: set[str]
     problems: list[FileError]
+    doubts: list[str]  # why OpenCode, in another environment, may read other plugins
 
 
 def read(machine: Machine, projects: Iterable[Path] = ()) -> Config:
-    config = Config([], set(), [])
+    config = Config([], set(), [], [])
     paths = dict.fromkeys(_paths(machine, (machine.cwd, *projects)))
     sources: list[Path | str] = [*paths, *filter(machine.env.get, _TEXT_VARIABLES)]
     for source in sources:
@@ -88,7 +89,12 @@ def _add(config: Config, source: Path | str, machine: Machine) -> None:
     text = files.decode(data)
     folder = source.parent if isinstance(source, Path) else machine.cwd
     document = _parse(source, data, text, machine)
+    if_set = _parse(source, data, text, machine, unset="0") if "{env:" in text else document
     for key in ("plugin", "plugins"):
+        if [*_specs(document.get(key), key, source, text)] != [
+            *_specs(if_set.get(key), key, source, text)
+        ]:
+            config.doubts.append(f"{source} names a plugin with a variable that is not set")
         for raw in _specs(document.get(key), key, source, text):
             raw = re.sub(r"\{file:([^}]+)\}", lambda m: _included(m[1], folder, machine), raw)
             if not _NOT_A_PACKAGE.match(raw.strip()):
@@ -99,7 +105,9 @@ def _add(config: Config, source: Path | str, machine: Machine) -> None:
                 config.providers.add(spec.split(package)[0])
 
 
-def _parse(source: Path | str, data: bytes, text: str, machine: Machine) -> dict[str, Any]:
+def _parse(
+    source: Path | str, data: bytes, text: str, machine: Machine, unset: str = ""
+) -> dict[str, Any]:
     if isinstance(source, Path) and source.suffix == ".plist":
         import plistlib
 
@@ -111,7 +119,7 @@ def _parse(source: Path | str, data: bytes, text: str, machine: Machine) -> dict
         return files.parse_toml(text, source)
 
     def value_of(match: re.Match[str]) -> str:
-        value = machine.env.get(match[1], "")
+        value = machine.env.get(match[1], unset)
         # A Windows path or a key with line breaks must not make the whole file unreadable.
         return re.sub(r"[\r\n]", " ", value).replace("\\", "/")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from relhyg import files, jsonc
-from relhyg.cache import disk, guard
+from relhyg.cache import disk, guard, trash
 from relhyg.cache.journal import Line
 from relhyg.cache.tree import LOCKFILE_LIMIT
 from relhyg.errors import FileError
@@ -41,7 +41,11 @@ def rewrite(root: Path, drafts: Path, drop: Sequence[Line] = (), add: Sequence[L
             text = jsonc.with_member(text, line.parents, line.key, line.value)
         if text != before:
             jsonc.parse(text.lstrip("\ufeff"), root / file)
-            files.write_atomically(root / file, text.encode(errors="surrogateescape"), drafts)
+            _write(root / file, text.encode(errors="surrogateescape"), drafts)
+
+
+def _write(path: Path, data: bytes, drafts: Path) -> None:
+    trash.insist(lambda _: files.write_atomically(path, data, drafts), str(path))
 
 
 def _of(file: str, lines: Iterable[Line]) -> list[Line]:

@@ -47,7 +47,10 @@ def stage(step: Step, folder: Path, plan: Plan, machine: Machine) -> str | None:
     if done.code:
         raise RelhygError(f"npm could not install it ({_complaint(done.stderr)})")
     os.utime(root / "package.json")  # The host writes it last, which the scan relies on.
-    return _checked(entry, Tree(root), exact, plan.host_version)
+    installed = _checked(entry, Tree(root), plan.host_version)
+    if step.row.target and not versions.same(installed, step.row.target):
+        raise RelhygError(f"npm installed {installed} in place of {step.row.target}")
+    return installed
 
 
 def _selector(entry: Entry, exact: str | None) -> str:
@@ -62,7 +65,7 @@ def _complaint(stderr: str) -> str:
     return "; ".join([line for line in lines if line and "log" not in line.split()][:3])[:400]
 
 
-def _checked(entry: Entry, tree: Tree, exact: str | None, host: str | None) -> str | None:
+def _checked(entry: Entry, tree: Tree, host: str | None) -> str | None:
     place = f"node_modules/{entry.name}"
     if tree.is_link(place):
         raise RelhygError("npm made a link, not a copy")
@@ -70,8 +73,6 @@ def _checked(entry: Entry, tree: Tree, exact: str | None, host: str | None) -> s
         raise RelhygError(f"the update is broken: {defect.text}")
     manifest = tree.manifest(place)
     version = jsonc.text_at(manifest, "version")
-    if exact and not versions.same(version, exact):
-        raise RelhygError(f"npm installed {version} in place of {exact}")
     if cause := verdict.host_conflict(
         entry, version, jsonc.text_at(manifest, "engines", "opencode"), host
     ):

@@ -90,13 +90,14 @@ def _abandoned_staging(site: Site, going: set[Path], now: datetime) -> Iterator[
 
 
 def _borrows(entry: Entry, stray: Path) -> bool:
-    """Whether it finds a dependency only there. A doubt counts as yes."""
+    """Whether it may find a dependency only there. A doubt counts as yes."""
     if not disk.is_folder(stray):
         return False
     tree = Tree(entry.install_root)
     try:
         places = tree.reachable([f"node_modules/{entry.name}"])
-        needs = (need for place in places for need in tree.needs(place))
-        return any(not need.found_at and os.path.lexists(stray / need.name) for need in needs)
+        unmet = [need.name for place in places for need in tree.needs(place) if not need.found_at]
+        unmet += jsonc.table(tree.manifest(f"node_modules/{entry.name}"), "devDependencies")
+        return any(os.path.lexists(stray / name) for name in unmet)
     except (FileError, OSError):
         return True

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from relhyg import jsonc, parallel
 from relhyg.cache import config, remote
 from relhyg.cache.entry import Entry
-from relhyg.cache.remote import Refs, Remote
+from relhyg.cache.remote import Head, Remote
 from relhyg.cache.tree import Tree
 from relhyg.errors import RelhygError
 from relhyg.machine import Machine
@@ -25,7 +25,7 @@ class Question(NamedTuple):
 
 
 Asked = Question | Remote | None  # None: no registry is known
-Answer = Packument | Refs | RelhygError
+Answer = Packument | Head | RelhygError
 
 
 def questions(entries: Sequence[Entry], settings: Settings, machine: Machine) -> list[Asked]:
@@ -34,7 +34,7 @@ def questions(entries: Sequence[Entry], settings: Settings, machine: Machine) ->
     def question(entry: Entry) -> Asked:
         package = entry.spec.package
         if package is None:
-            return remote.split(entry.spec.selector)[0]
+            return remote.of(entry.spec.selector, entry.commit, entry.defect is not None)
         if address := settings.registry_for(package):
             return Question(address, package)
         url = npms_own() or _recorded(entry, machine)
@@ -61,7 +61,7 @@ def _fetch(
     client = Client(settings.network(), deadline, DEADLINE_SECONDS)
     dates = settings.age_gate() is not None
 
-    def fetch(question: Question | Remote) -> Packument | Refs:
+    def fetch(question: Question | Remote) -> Packument | Head:
         if isinstance(question, Remote):
             return remote.ask(question, machine, deadline)
         return fetch_packument(client, question.address, question.package, dates=dates)

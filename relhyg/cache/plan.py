@@ -73,6 +73,7 @@ def make(machine: Machine, options: Options) -> Plan:
     sites = layouts.sites(machine)
     problems = [*relative_variables(machine), *map(str, configured.problems)]
     entries = _observe(sites, configured, options.names, machine, problems)
+    problems += configured.doubts if options.prune else ()
     may_prune = options.prune and not problems
     if options.prune and problems:
         problems.append("nothing is pruned, as it is not certain which plugins are in use")
@@ -131,9 +132,10 @@ def _observe(
 def _add_leftovers(plan: Plan, entries: list[Entry], machine: Machine) -> None:
     going = {step.entry.path for step in plan.steps}
     kept = [entry for entry in entries if entry.path not in going]
+    at_risk = [step.entry for step in plan.steps if step.reinstall]  # These stay if npm fails.
     found = list(leftovers.generations(kept))
     for site in () if plan.options.names else plan.sites:
-        found += leftovers.unowned(site, kept, going, machine.now)
+        found += leftovers.unowned(site, kept + at_risk, going, machine.now)
     for each in found:
         row = Row(
             name=each.name,
@@ -193,7 +195,7 @@ def _validate(options: Options, machine: Machine) -> None:
 
 
 def _cached_names(sites: Sequence[Site], machine: Machine) -> set[str]:
-    nothing = config.Config([], set(), [])
+    nothing = config.Config([], set(), [], [])
     readable = (site for site in sites if os.access(site.zone.folder, os.R_OK))
     return {entry.name for site in readable for entry in scan.find(site, nothing, (), machine)}
 
@@ -205,6 +207,7 @@ def _context(machine: Machine, options: Options, settings: Settings, *, complete
         default_tag=settings.get("tag") or "latest",
         npm_obstacle=settings.obstacle(),
         config_is_complete=complete,
+        reinstalls=options.reinstall,
     )
 
 
@@ -244,6 +247,9 @@ def _approve(entry: Entry, row: Row) -> guard.Approved | None:
             raise guard.Refusal(guard.Layer.STRUCTURE, entry.needed_by)
         approved = guard.approve(entry.site.zone, entry.key)
     except guard.Refusal as refusal:
+        if row.state is not State.LINKED and scan.has_changed(entry):  # Another run was quicker.
+            row.settle(Action.KEPT, scan.CHANGED)
+            return None
         row.settle(Action.REFUSED, str(refusal))
         return None
     row.settle(Action.PLANNED)

@@ -13,12 +13,15 @@ from relhyg.errors import FileError
 from relhyg.machine import Machine
 
 MAX_DEPTH = 8
+_BULK = (".git", "node_modules", ".venv", ".cache")
 # The same database holds credentials: nothing but these columns is read.
 _COLUMNS = {"project": ("worktree", "sandboxes"), "project_directory": ("directory",)}
 
 
 def known(machine: Machine) -> tuple[list[Path], list[FileError]]:
     data = machine.folder("XDG_DATA_HOME", ".local/share") / HOST
+    if not data.is_absolute():
+        return [], [FileError("XDG_DATA_HOME", "is a relative path; make it absolute")]
     chosen = [data / machine.env["OPENCODE_DB"]] if machine.env.get("OPENCODE_DB") else []
     roots: list[str] = []
     problems = []
@@ -73,4 +76,4 @@ def _with_configs(project: Path) -> Iterator[Path]:
         if ".opencode" in folders or not set(config.FILES).isdisjoint(names):
             yield Path(folder)
         is_deep = len(Path(folder).parts) - len(project.parts) >= MAX_DEPTH
-        folders[:] = [] if is_deep else [n for n in folders if n[0] != "." and n != "node_modules"]
+        folders[:] = [] if is_deep else [name for name in folders if name not in _BULK]

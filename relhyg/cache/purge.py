@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from relhyg import parallel
-from relhyg.cache import change, flat, guard, journal, leftovers, npm_cache, scan, structure, trash
-from relhyg.cache.entry import Action, Entry, Row
+from relhyg.cache import change, flat, guard, journal, leftovers, npm_cache, scan, trash
+from relhyg.cache.entry import Action, Row
 from relhyg.cache.layouts import Site, Style
 from relhyg.cache.locks import HostLocks
 from relhyg.cache.lookup import Question
@@ -71,8 +71,8 @@ class Purge:
     def _replace(self, step: Step, staged: Path | None) -> None:
         entry, row = step.entry, step.row
         with change.recording_failure(row), change.locked(entry.site, entry.key, self._host_locks):
-            if _has_changed(entry):
-                row.settle(Action.KEPT, "it has changed since it was checked")
+            if scan.has_changed(entry):
+                row.settle(Action.KEPT, scan.CHANGED)
                 return
             if not entry.site.style.is_flat and not staged:
                 self._forget_metadata(step)
@@ -123,17 +123,3 @@ class Purge:
         row.settle(action)
         with contextlib.suppress(OSError):
             trash.note_purge(site.zone.root, self._machine.now)
-
-
-def _has_changed(entry: Entry) -> bool:
-    """The host may have finished an install, or the user linked a checkout, since the scan."""
-    if not os.path.lexists(entry.path):
-        return True
-    generations = structure.generations(entry.path) if entry.site.style is Style.GENERATIONS else []
-    if generations and generations[-1] != entry.install_root:
-        return True
-    # Only a broken entry needs the slow check of its dependencies again.
-    now = msgspec.structs.replace(entry, version=None)
-    scan.inspect(now, thorough=entry.defect is not None)
-    found = (now.link, now.version, now.commit, now.defect)
-    return found != (None, entry.version, entry.commit, entry.defect)

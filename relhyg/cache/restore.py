@@ -49,9 +49,14 @@ def make(machine: Machine, names: Sequence[str]) -> Plan:
         reject_names(names, known, "trash", plan.problems)
     noted = filter(None, map(trash.last_purge, change.roots(plan.sites)))
     last = max((*noted, *(slot.record.purged_at for _, slot in found)), default=None)
+    records = sorted((slot.record for _, slot in found), key=lambda record: record.purged_at)
+    latest = {(record.layout, _entry_key(record)): record.purged_at for record in records}
     for site, slot in sorted(found, key=lambda pair: (pair[0].layout, pair[1].record.key)):
         record = slot.record
-        if _aliases(record).intersection(names) if names else record.purged_at == last:
+        is_named = _aliases(record).intersection(names)
+        if record.purged_at == (
+            is_named and latest[record.layout, _entry_key(record)] if names else last
+        ):
             row = _row(site, record)
             plan.rows.append(row)
             with change.recording_failure(row):
@@ -67,7 +72,7 @@ def make(machine: Machine, names: Sequence[str]) -> Plan:
 def apply(plan: Plan, machine: Machine) -> None:
     host_locks = HostLocks(machine)
     for row, site, slot, approved in plan.steps:
-        key = leftovers.owner(slot.record.key) if slot.record.is_leftover else slot.record.key
+        key = _entry_key(slot.record)
         with change.recording_failure(row), change.locked(site, key, host_locks):
             if slot not in trash.contents(site.zone.root).restorable:
                 raise RelhygError("it has left the trash in the meantime")
@@ -76,6 +81,10 @@ def apply(plan: Plan, machine: Machine) -> None:
             else:
                 trash.take_back(slot.path, approved)
             row.settle(Action.RESTORED)
+
+
+def _entry_key(record: Record) -> str:
+    return leftovers.owner(record.key) if record.is_leftover else record.key
 
 
 def _restore_with_lines(slot: trash.Slot, approved: guard.Approved) -> None:

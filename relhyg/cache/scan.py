@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
+import msgspec
+
 from relhyg import jsonc
 from relhyg.cache import disk, integrity, layouts, recognise, structure
 from relhyg.cache.config import Config, Request
@@ -17,6 +19,7 @@ from relhyg.npm import spec, versions
 from relhyg.npm.spec import Spec
 
 MAX_NESTING = 32
+CHANGED = "it has changed since it was checked"
 
 
 def find(site: Site, config: Config, names: Sequence[str], machine: Machine) -> list[Entry]:
@@ -63,6 +66,20 @@ def inspect(
             entry.has_npmrc = any(os.path.lexists(folder / ".npmrc") for folder in settings)
     except (FileError, OSError) as error:
         entry.unreadable = describe(error)
+
+
+def has_changed(entry: Entry) -> bool:
+    """The host may have finished an install, or the user linked a checkout, since the scan."""
+    if not os.path.lexists(entry.path):
+        return True
+    generations = structure.generations(entry.path) if entry.site.style is Style.GENERATIONS else []
+    if generations and generations[-1] != entry.install_root:
+        return True
+    # Only a broken entry needs the slow check of its dependencies again.
+    now = msgspec.structs.replace(entry, version=None)
+    inspect(now, thorough=entry.defect is not None)
+    found = (now.link, now.version, now.commit, now.defect)
+    return found != (None, entry.version, entry.commit, entry.defect)
 
 
 def recorded_commit(tree: Tree, name: str) -> str | None:

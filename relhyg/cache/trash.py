@@ -174,19 +174,19 @@ def _erase(approved: Approved) -> None:
             if not item.is_dir(follow_symlinks=False) or disk.is_junction(item):
                 _unlink(item.path)
     for folder in reversed(folders):
-        _insist(os.rmdir, folder)
+        insist(os.rmdir, folder)
 
 
 def _unlink(path: str) -> None:
     with contextlib.suppress(FileNotFoundError):
-        _insist(os.unlink, path)
+        insist(os.unlink, path)
 
 
 def _rename(source: Path, target: Path) -> None:
-    _insist(lambda path: os.rename(path, target), str(source))
+    insist(lambda path: os.rename(path, target), str(source))
 
 
-def _insist(act: Callable[[str], None], path: str) -> None:
+def insist(act: Callable[[str], None], path: str) -> None:
     """Lifts read-only modes, and outwaits the short holds that are usual on Windows."""
     for pause in (0, 0.05, 0.2, 0.5):
         try:

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from relhyg import http
+from relhyg import http, jsonc
 from relhyg.cache import remote
 from relhyg.cache.entry import Entry, State
 from relhyg.cache.layouts import Style
 from relhyg.cache.lookup import Answer
-from relhyg.cache.remote import Refs
+from relhyg.cache.remote import Head
 from relhyg.npm import versions
 from relhyg.npm.packument import Packument, Rules, pick
 from relhyg.npm.settings import AgeGate
@@ -24,6 +24,7 @@ class Context(NamedTuple):
     default_tag: str = "latest"
     npm_obstacle: str | None = None
     config_is_complete: bool = True
+    reinstalls: bool = False
 
 
 class Verdict(NamedTuple):
@@ -44,7 +45,7 @@ def needs_answer(entry: Entry) -> bool:
 def decide(entry: Entry, answer: Answer | None, context: Context) -> Verdict:
     if early := _without_registry(entry, context):
         return early
-    if isinstance(answer, Refs):
+    if isinstance(answer, Head):
         return _from_git(entry, answer, context)
     if not isinstance(answer, Packument):
         unfinished = answer is not None and not isinstance(answer, http.Missing)
@@ -74,19 +75,22 @@ def decide(entry: Entry, answer: Answer | None, context: Context) -> Verdict:
     return Verdict(State.STALE, f"a fresh install gives {target}", target, purge=True)
 
 
-def _from_git(entry: Entry, refs: Refs, context: Context) -> Verdict:
-    ref = remote.split(entry.spec.selector)[1]
-    commit = refs.commit_for(ref, entry.commit)
-    if commit is None:
+def _from_git(entry: Entry, head: Head, context: Context) -> Verdict:
+    ref = remote.of(entry.spec.selector).ref
+    if head.commit is None:
         return _undecided(entry, f"its repository has no {ref or 'default branch'}")
+    if head.manifest is None:
+        return _up_to_date(entry, head.beyond_pin, context)
+    target, wanted = head.commit[:7], jsonc.text_at(head.manifest, "engines", "opencode")
+    cause = _obstacle(entry, context) or host_conflict(entry, "it", wanted, context.host_version)
+    if head.needs_build and not context.reinstalls:
+        cause = cause or "OpenCode cannot install a repository with build scripts: try --reinstall"
     if entry.defect:
-        return _broken(entry, [commit[:7]], context)
-    if commit == entry.commit:
-        return _up_to_date(entry, refs.newer_than_pin(ref, commit), context)
-    moved = f"{ref or 'its repository'} has moved on to {commit[:7]}"
-    if obstacle := _obstacle(entry, context):
-        return Verdict(State.HELD, f"{moved}, but {obstacle}", commit[:7])
-    return Verdict(State.STALE, moved, commit[:7], purge=True)
+        return _undecided(entry, cause) if cause else _broken(entry, [target], context)
+    moved = f"{ref or 'its repository'} has moved on to {target}"
+    if cause:
+        return Verdict(State.HELD, f"{moved}, but {cause}", target)
+    return Verdict(State.STALE, moved, target, purge=True)
 
 
 def force(entry: Entry) -> Verdict:

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 @pytest.fixture
 def source(tmp_path):
     repo = Repo(tmp_path / "source")
-    repo.commit("first")
+    repo.commit("first", plugin_files("demo", "1.0.0"))
     repo.git("tag", "--annotate", "--message", "one", "v1.0.0")
     repo.git("branch", "still")
     return repo
@@ -69,6 +69,31 @@ def test_one_that_no_config_names(source, cache, clean, layout):
     assert clean("--prune").outcome == (0, "unused", "purged")
 
 
+@pytest.mark.parametrize(
+    "manifest", [{"scripts": {"build": "x"}}, {"engines": {"opencode": ">=99"}}]
+)
+def test_an_update_that_the_host_would_not_take_is_held(source, cache, clean, manifest):
+    cache("packages", f"git+{source.path.as_uri()}", source.head)
+    source.commit("second", plugin_files("demo", "1.1.0", **manifest))
+    assert clean().outcome == (0, "held", "kept")
+
+
+def test_a_range_follows_npm(source, cache, clean):
+    cache("npm", f"git+{source.path.as_uri()}#semver:^1", source.head)
+    source.git("switch", "--quiet", "still")
+    newer = source.commit("elsewhere")
+    source.git("tag", "demo-v1.1.0")
+    source.git("switch", "--quiet", "main")
+    assert clean().entry["state"] == "current"
+    source.commit("untagged")
+    assert clean().entry["target"] == newer[:7]
+
+
+def test_a_deleted_branch_that_looks_like_a_commit(source, cache, clean):
+    cache("npm", f"git+{source.path.as_uri()}#20250101", source.head)
+    assert clean().outcome == (0, "unknown", "kept")
+
+
 @pytest.mark.parametrize("hangs", [False, True])
 def test_no_answer_no_purge(cache, clean, monkeypatch, hangs):
     monkeypatch.setattr(lookup, "DEADLINE_SECONDS", 1)
@@ -100,5 +125,5 @@ def test_an_address_runs_nothing(cache, clean, address):
     ],
 )
 def test_addresses(selector, url, ref):
-    found, found_ref = remote.split(selector)
-    assert (found.urls[0], found_ref) == (url, ref)
+    found = remote.of(selector)
+    assert (found.urls[0], found.ref) == (url, ref)

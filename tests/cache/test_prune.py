@@ -43,7 +43,10 @@ def test_only_what_no_known_project_uses_is_pruned(home, known, cached, clean, l
     home.configure("global")
     write(
         known,
-        {"opencode.json": {"plugin": ["theirs"]}, "a/b/.opencode/tui.json": {"plugin": ["nested"]}},
+        {
+            "opencode.json": {"plugin": ["theirs"]},
+            "a/.b/.opencode/tui.json": {"plugin": ["nested"]},
+        },
     )
     write(home.cache / layout, {"tuned@latest/.npmrc": ""})
     home.install(layout, "prettier")
@@ -64,6 +67,21 @@ def test_a_doubt_prunes_nothing(home, known, cached, clean, damaged):
     result = clean("--prune")
     assert (result.code, purged(result)) == (3, set())
     assert broken.name in result.json["error"]
+
+
+def test_a_spec_with_an_unset_variable_prunes_nothing(known, cached, clean):
+    cached("packages", "demo")
+    write(known, {"opencode.json": {"plugin": ["demo@{env:TAG}"]}})
+    assert clean("--prune").outcome == (3, "unused", "kept")
+
+
+def test_restoring_by_name_undoes_only_that_entrys_last_purge(home, outdated, clean, restore):
+    entry = outdated("npm")
+    clean()
+    home.install("npm", "demo", "1.1.0")
+    write(entry / "9/node_modules/demo", plugin_files("demo", "1.0.5"))
+    clean("--prune")
+    assert restore("demo").entry["version"] == "1.0.5"
 
 
 def test_a_closed_database_is_left_exactly_as_it_is(home, clean):

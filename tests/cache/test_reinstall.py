@@ -41,7 +41,7 @@ def test_a_failure_leaves_the_old_entry_and_stops_no_other(home, outdated, clean
     before = [snapshot(entry) for entry in bad]
     result = clean("--reinstall")
     reasons = result.by_name("reason")
-    assert (result.code, result.by_name("action")["good"]) == (3, "reinstalled")
+    assert (result.code, result.by_name("action")["good"]) == (3, "reinstalled"), reasons
     for name, words in {
         "fails": "network down",
         "incomplete": "index.js",

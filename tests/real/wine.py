@@ -20,7 +20,9 @@ TESTS = ("tests/cache", "tests/cli/test_cache.py", "tests/test_process.py", "tes
 def under_wine(script, *arguments):
     """With a home of its own, and loopback as its only network."""
     env = {"PATH": os.environ["PATH"], "HOME": FOLDER / "home", "WINEPREFIX": FOLDER / "prefix"}
-    env |= {"LANG": "C.UTF-8", "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml="}
+    env |= {"LANG": "C.UTF-8", "WINEDEBUG": "-all"}
+    # No downloads, no debugger to wait for, and no WMI, where Python's platform module crashes it.
+    env["WINEDLLOVERRIDES"] = "mscoree,mshtml,winedbg.exe,wbemprox="
     env["PYTHONPATH"] = f"Z:{install.ROOT}"
     isolated = [sys.executable, "-m", "tests.support.isolation", "bash", "-o", "pipefail", "-c"]
     return subprocess.call([*isolated, script, "wine", *arguments], env=env)

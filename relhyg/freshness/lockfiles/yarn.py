@@ -6,7 +6,7 @@ from relhyg.freshness.lockfiles.locked import Finder, Locked, Query, from_refere
 
 # YAML writes a very long key as `? key`, with the colon on the next line.
 _ENTRY = re.compile(r"^(?:\? (.+)\n:\n?|([^\s#].*):[ \t]*\n)((?:[ \t].*\n?)*+)", re.M)
-_FIELD = re.compile(r'^ {1,2}(version|resolution):? +"?([^"\n]*?)"? *$', re.M)
+_FIELD = re.compile(r'^ {1,2}(version|resolution):? ++"?([^"\s]*)', re.M)
 
 
 def read(text: str, _source: object) -> Finder:
