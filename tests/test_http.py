@@ -51,6 +51,13 @@ def test_resets_and_passing_faults_are_retried(server):
     assert get(server).body == b"whole"
 
 
+def test_githubs_secondary_limit_is_not_hammered(server):
+    server.fault = lambda _: Reply(403, {"message": "You have exceeded a secondary rate limit."})
+    with pytest.raises(http.RateLimited):
+        get(server)
+    assert len(server.requests) == 1
+
+
 def test_a_post_that_may_have_worked_is_not_repeated(server):
     server.fault = in_turn(Reply(429), Reply(502), Reply(201))
     with pytest.raises(http.Unreachable):

@@ -74,7 +74,7 @@ def apply(plan: Plan, machine: Machine) -> None:
     for row, site, slot, approved in plan.steps:
         key = _entry_key(slot.record)
         with change.recording_failure(row), change.locked(site, key, host_locks):
-            if slot not in trash.contents(site.zone.root).restorable:
+            if trash.read_slot(slot.path) != slot:
                 raise RelhygError("it has left the trash in the meantime")
             if site.style is Style.BUN:
                 _restore_with_lines(slot, approved)

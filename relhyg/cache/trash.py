@@ -43,18 +43,25 @@ def zone_of(root: Root) -> guard.Zone:
     return guard.Zone(root, HOST, FOLDER, _SLOT, structure)
 
 
+def read_slot(path: Path) -> Slot | None:
+    """None unless it holds a copy and its record."""
+    record = journal.read(path / _RECORD) if disk.is_folder(path) else None
+    has_copy = os.path.lexists(path / ENTRY) and not disk.is_link(path / ENTRY)
+    return Slot(path, record) if record and has_copy else None
+
+
 def contents(root: Root) -> Contents:
     folder = zone_of(root).folder
     slots, spent, problems = [], [], []
     for name in filter(_SLOT.fullmatch, disk.names(folder) if disk.is_folder(folder) else ()):
         path = folder / name
         try:
-            record = journal.read(path / _RECORD) if disk.is_folder(path) else None
+            slot = read_slot(path)
         except FileError as error:
             problems.append(f"{error}; it is left as it is")
             continue
-        if record and os.path.lexists(path / ENTRY) and not disk.is_link(path / ENTRY):
-            slots.append(Slot(path, record))
+        if slot:
+            slots.append(slot)
         elif not (disk.is_folder(path) and locks.is_held(path / _WORKSHOP_LOCK)):
             spent.append(path)
     slots.sort(key=lambda slot: slot.record.purged_at)

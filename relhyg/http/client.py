@@ -29,6 +29,7 @@ from relhyg.http import (
 
 TRIES = 5
 FIRST_PAUSE = 0.1
+SECONDARY_LIMIT_PAUSE = 60  # what GitHub asks for when it names no time
 MAX_REDIRECTS = 10
 MAX_BODY = 128 * files.MIB
 CONNECTIONS = 64
@@ -46,7 +47,7 @@ class Client:
 
     def __init__(self, network: Network, deadline: float, timeout: float) -> None:
         self._network = network
-        self._deadline = deadline
+        self.deadline = deadline
         self._timeout = timeout
         self._adapters: dict[tuple[str, str] | None, _Adapter] = {}
 
@@ -90,9 +91,9 @@ class Client:
                     raise
             else:
                 failed = response.status in _RETRIED or (insist and response.status >= 500)
-                pause = max(pause, _requested_pause(response))
+                pause = max(pause, _requested_pause(response) or 0)
                 hopeful = _is_rate_limited(response) or (failed and repeatable)
-                if not hopeful or time.monotonic() + pause > self._deadline:
+                if not hopeful or time.monotonic() + pause > self.deadline:
                     return response
             time.sleep(pause)
         return self._send(method, url, headers, credential, body)
@@ -105,7 +106,7 @@ class Client:
         credential: Credential,
         body: bytes | None,
     ) -> Response:
-        limit = min(self._deadline, time.monotonic() + self._timeout)
+        limit = min(self.deadline, time.monotonic() + self._timeout)
         headers = {"User-Agent": f"relhyg/{__version__}", "Accept-Encoding": "gzip", **headers}
         if credential.authorization:
             headers["Authorization"] = credential.authorization
@@ -126,7 +127,7 @@ class Client:
                 proxies={"all": proxy} if proxy else {},
             ) as answer:
                 return Response(
-                    answer.status_code, answer.headers, _read(answer, url, self._deadline)
+                    answer.status_code, answer.headers, _read(answer, url, self.deadline)
                 )
 
 
@@ -233,15 +234,11 @@ def _redirected(url: str, location: str) -> str:
 
 def _is_rate_limited(response: Response) -> bool:
     return response.status == 429 or (
-        response.status == 403
-        and (
-            "retry-after" in response.headers
-            or response.headers.get("x-ratelimit-remaining") == "0"
-        )
+        response.status == 403 and _requested_pause(response) is not None
     )
 
 
-def _requested_pause(response: Response) -> float:
+def _requested_pause(response: Response) -> float | None:
     headers = response.headers
     with contextlib.suppress(ValueError, KeyError, OverflowError):
         if after := headers.get("retry-after"):
@@ -250,7 +247,8 @@ def _requested_pause(response: Response) -> float:
             return parsedate_to_datetime(after).timestamp() - time.time()
         if headers["x-ratelimit-remaining"] == "0":
             return int(headers["x-ratelimit-reset"]) - time.time()
-    return 0
+    is_secondary = response.status in (403, 429) and b"secondary rate limit" in response.body
+    return SECONDARY_LIMIT_PAUSE if is_secondary else None
 
 
 def _checked(response: Response, url: str) -> Response:

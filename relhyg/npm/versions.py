@@ -58,7 +58,9 @@ def is_above(one: str | None, other: str | None) -> bool:
 
 
 def is_range(text: str) -> bool:
-    # Spares the import of the range library for the usual dist-tags.
+    # The usual ranges and dist-tags need no library, which can then load during a request.
+    if text.startswith(("^", "~")) and parse(text[1:]):
+        return True
     if re.fullmatch(r"[a-uwyzA-WYZ][\w.-]*", text):
         return False
     return _range(text) is not None

@@ -12,7 +12,7 @@ from relhyg.errors import RelhygError, UsageError
 from relhyg.http.client import Client
 from relhyg.repo.checkout import Checkout
 
-DEADLINE = 300
+DEADLINE = 100  # for one request with its retries
 TIMEOUT = 20
 MAX_PAGES = 100
 WRITE_GAP = 1.0  # GitHub asks for a second between writes.
@@ -49,7 +49,7 @@ class GitHub:
             raise UsageError("there is no GitHub token", "set GH_TOKEN or GITHUB_TOKEN")
         self._api = api.rstrip("/")
         self._url = f"{self._api}/repos/{self.name}/"
-        self._client = Client(http.Network.from_env(env), time.monotonic() + DEADLINE, TIMEOUT)
+        self._client = Client(http.Network.from_env(env), 0, TIMEOUT)
         self._next_write = 0.0
 
     @cached_property
@@ -91,6 +91,7 @@ class GitHub:
         self, method: str, path: str, url: str, body: bytes | None = None
     ) -> tuple[object, str]:
         credential = http.Credential(f"Bearer {self._token}" if self._token else None)
+        self._client.deadline = time.monotonic() + DEADLINE
         try:
             response = self._client.request(url, _HEADERS, credential, method, body)
         except http.HttpError as error:
