@@ -214,7 +214,8 @@ def _context(machine: Machine, options: Options, settings: Settings, *, complete
 def _unless_tried(entry: Entry, found: Verdict) -> Verdict:
     """A release that was published incomplete would otherwise be purged on every run."""
     defect = entry.defect
-    if not (found.purge and defect and versions.same(entry.version, found.target)):
+    installed = entry.commit[:7] if entry.commit else entry.version
+    if not (found.purge and defect and versions.same(installed, found.target)):
         return found
     earlier = (slot.record for slot in trash.contents(entry.site.zone.root).restorable)
     same = (entry.site.layout, entry.key, entry.version, defect.text)

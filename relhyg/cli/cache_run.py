@@ -59,7 +59,8 @@ def _carry_out(
     for problem in problems:
         run.complain(problem)
 
-    question = f"{report.intent(rows).capitalize()}?"
+    intent = report.intent(rows)
+    question = f"{intent[:1].upper()}{intent[1:]}?"
     agreed = not mode.dry_run and not stuck and (not must_ask or run.err.confirm(question))
     space = None
     if agreed:
