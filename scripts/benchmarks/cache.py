@@ -1,7 +1,9 @@
 """`clean-cache` and `restore`, beside one `npm view` and OpenCode 2's `plugin check`."""
 
+import shutil
 import subprocess
 import time
+from functools import partial
 
 from scripts.benchmarks import measure
 from scripts.benchmarks.measure import Command, relhyg
@@ -46,6 +48,8 @@ def run(scratch, rng, runs):
             "10 plugins of 5,000 files", [view, *measure.in_both_formats(commands[:1])], runs, 1.25
         )
     with Registry() as registry:
+        _beside_npm_install(Home(scratch / "reinstall"), registry, rng, runs)
+    with Registry() as registry:
         _beside_opencode(Home(scratch / "opencode"), registry, rng, runs)
     with Registry() as registry:
         sizes = {
@@ -71,6 +75,20 @@ def _commands(home, registry, rng, plugins, files):
         measure.ours("clean-cache --prune --dry-run", home.path, env),
         measure.ours("restore --yes", home.path, env, before=lambda: call("clean-cache")),
     ]
+
+
+def _beside_npm_install(home, registry, rng, runs):
+    names, (purge, *_) = _commands(home, registry, rng, 2, 500)
+    restore = partial(
+        subprocess.run, relhyg("restore", "-y"), env=purge.env, check=True, capture_output=True
+    )
+    ours = measure.ours("clean-cache --reinstall --yes", home.path, purge.env, after=restore)
+    folder = home.path / "by-hand"
+    install = ["npm", "install", "--no-audit", "--prefix", folder, names[1]]
+    peer = Command(
+        "npm install", install, home.path, purge.env, after=lambda: shutil.rmtree(folder)
+    )
+    measure.compare("2 plugins, 1 stale", [peer, *measure.in_both_formats([ours])], runs)
 
 
 def _beside_opencode(home, registry, rng, runs):
