@@ -53,6 +53,11 @@ def table(value: object, *keys: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def items(value: object) -> list[Any]:
+    """The list; empty if it is anything else."""
+    return value if isinstance(value, list) else []
+
+
 def text_at(value: object, *keys: str) -> str | None:
     found = table(value, *keys[:-1]).get(keys[-1])
     return found if isinstance(found, str) else None

@@ -16,5 +16,5 @@ def inert(text: str) -> str:
     return re.sub(r"(?<!\w)@|#(?=\d)", rf"\g<0>{ZERO_WIDTH}", escape(text))
 
 
-def fence_for(text: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+def fence_for(text: str) -> str:
+    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -9,6 +9,7 @@ from relhyg import __version__, files
 from relhyg.errors import FileError, UsageError
 
 FILE = "relhyg.toml"
+FAILURES = ["behind", "deprecated", "unknown"]
 RULES = [
     "fragment-required",
     "fragment-lint",
@@ -155,9 +156,7 @@ def _contradictions(settings: Settings) -> Iterator[str]:
         yield "notes.read-back-delay must be at most 60 seconds"
     yield from _strangers("check-pr.disable", settings.check_pr.disable, RULES)
     freshness = settings.freshness
-    yield from _strangers(
-        "freshness.fail-on", freshness.fail_on, ["behind", "deprecated", "unknown"]
-    )
+    yield from _strangers("freshness.fail-on", freshness.fail_on, FAILURES)
     if not 1 <= freshness.deadline <= 3600:
         yield "freshness.deadline must be from 1 to 3600 seconds"
     for name in (name for name, reason in freshness.ignore.items() if not reason.strip()):

@@ -33,7 +33,7 @@ def read(path: Path) -> dict[str, Any]:
 def parse_plain(text: str) -> dict[str, Any] | None:
     """Nested `key: value` lines, or None for anything else.
 
-    Lockfiles and front matter seldom hold more, and the full parser is fifty times slower.
+    Lockfiles and front matter seldom hold more, and the full parser is far slower.
     """
     root: dict[str, Any] = {}
     levels = [(0, root)]

@@ -91,11 +91,10 @@ def _add(config: Config, source: Path | str, machine: Machine) -> None:
     document = _parse(source, data, text, machine)
     if_set = _parse(source, data, text, machine, unset="0") if "{env:" in text else document
     for key in ("plugin", "plugins"):
-        if [*_specs(document.get(key), key, source, text)] != [
-            *_specs(if_set.get(key), key, source, text)
-        ]:
+        written = list(_specs(document.get(key), key, source, text))
+        if if_set is not document and written != list(_specs(if_set.get(key), key, source, text)):
             config.doubts.append(f"{source} names a plugin with a variable that is not set")
-        for raw in _specs(document.get(key), key, source, text):
+        for raw in written:
             raw = re.sub(r"\{file:([^}]+)\}", lambda m: _included(m[1], folder, machine), raw)
             if not _NOT_A_PACKAGE.match(raw.strip()):
                 config.plugins.append(Request(spec.parse(raw.strip()), str(source)))

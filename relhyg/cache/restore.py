@@ -53,10 +53,9 @@ def make(machine: Machine, names: Sequence[str]) -> Plan:
     latest = {(record.layout, _entry_key(record)): record.purged_at for record in records}
     for site, slot in sorted(found, key=lambda pair: (pair[0].layout, pair[1].record.key)):
         record = slot.record
-        is_named = _aliases(record).intersection(names)
-        if record.purged_at == (
-            is_named and latest[record.layout, _entry_key(record)] if names else last
-        ):
+        if names and _aliases(record).isdisjoint(names):
+            continue
+        if record.purged_at == (latest[record.layout, _entry_key(record)] if names else last):
             row = _row(site, record)
             plan.rows.append(row)
             with change.recording_failure(row):

@@ -15,14 +15,17 @@ _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTICE: 
 def report(run: Invocation, title: str, findings: Sequence[Finding], all_clear: str) -> None:
     is_clear = all(finding.severity is Severity.NOTICE for finding in findings)
     summary = all_clear if is_clear else tally(findings)
-    page = f"## {title}\n\n{as_markdown(findings)}{summary}\n"
+
+    def page() -> str:
+        return f"## {title}\n\n{as_markdown(findings)}{summary}\n"
+
     if run.format == "json":
         run.out.json({"findings": [finding._asdict() for finding in findings]})
     elif run.format == "markdown":
-        run.out.write(page)
+        run.out.write(page())
     elif run.format == "github":
         actions.annotate(run, findings)
-        actions.summarise(run, page)
+        actions.summarise(run, page())
         run.out.line(summary)
     else:
         as_text(run.out, findings)

@@ -9,8 +9,9 @@ from relhyg.cli.terminal import Terminal, Text, aligned, counted, harmless
 from relhyg.findings import Finding, Severity
 from relhyg.freshness import pins
 from relhyg.freshness.assess import State
-from relhyg.freshness.judge import ROW_RULES, Report, distance
+from relhyg.freshness.judge import Report, distance
 from relhyg.freshness.survey import Row
+from relhyg.settings import FAILURES
 
 HEADINGS = ("Package", "Locked", "Wanted", "Latest", "Behind", "Age", "Where")
 _COLOURS = {State.MAJOR: "red", State.MINOR: "yellow", State.PATCH: "green", State.UNKNOWN: "red"}
@@ -104,7 +105,7 @@ def duration(seconds: float) -> str:
 def _other_findings(report: Report) -> list[Finding]:
     """Those that the table does not show."""
     engines = {(each.path, each.line) for each, _ in report.survey.engines}
-    return [f for f in report.findings if f.rule not in ROW_RULES or (f.path, f.line) in engines]
+    return [f for f in report.findings if f.rule not in FAILURES or (f.path, f.line) in engines]
 
 
 def _groups(report: Report, everything: bool) -> list[list[Row]]:

@@ -1,6 +1,7 @@
 """Runs `freshness`."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,18 +33,19 @@ def report_on(run: Invocation, path: Path, flags: Flags) -> Exit:
     folder = workspaces.locate((run.machine.cwd / path).resolve())
     checkout = Checkout(run.machine, folder)
     report = _judged(run, checkout, folder, flags)
+    page = cache(partial(freshness_report.as_markdown, report, flags.everything))
     if run.format == "json":
         run.out.json(freshness_report.as_json(report))
     elif run.format == "markdown":
-        run.out.write(freshness_report.as_markdown(report, flags.everything))
+        run.out.write(page())
     else:
         freshness_report.show(run.out, report, flags.everything)
     if run.format == "github":
         actions.annotate(run, report.findings)
-        actions.summarise(run, freshness_report.as_markdown(report, flags.everything))
+        actions.summarise(run, page())
     actions.set_outputs(run, {"findings": len(report.findings)})
     if flags.publish:
-        _publish(run, checkout, folder, freshness_report.as_markdown(report, flags.everything))
+        _publish(run, checkout, folder, page())
     return findings.exit_code(report.findings)
 
 

@@ -50,7 +50,7 @@ class AgeLimit:
         ]
 
     def rules(self, package: str) -> Rules:
-        scoped = self._settings.get(f"{package.partition('/')[0]}:{AGE}")
+        scoped = self._settings.get(f"{spec.scope_of(package)}:{AGE}")
         before = self._cutoff(scoped) if scoped else self._before
         exempt = [wanted for matches, wanted in self._exempt if before and matches(package)]
         return Rules() if "" in exempt else Rules(before, exempt=" || ".join(exempt))

@@ -116,7 +116,8 @@ def _pnpm(written: dict[str, Any]) -> Pairs:
     for key, value in jsonc.table(written, "registries").items():
         if isinstance(value, str):
             yield _registry_key(key), value
-        elif isinstance(scopes := jsonc.table(value).get("scopes"), list):
+        else:
+            scopes = jsonc.items(jsonc.table(value).get("scopes"))
             yield from ((_registry_key(scope), str(key)) for scope in scopes)
 
 

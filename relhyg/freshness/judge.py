@@ -11,8 +11,6 @@ from relhyg.freshness.workspaces import PEER
 from relhyg.npm import versions
 from relhyg.npm.spec import Kind
 
-ROW_RULES = ("behind", "deprecated", "unknown")
-
 
 class Policy(NamedTuple):
     max_minors: int

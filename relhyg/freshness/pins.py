@@ -37,7 +37,7 @@ def find(checkout: Checkout, pin: Pin, folder: Path) -> Iterator[Dependency | Fi
 
 
 def _mentions(pin: Pin, text: str) -> Iterator[tuple[str, int]]:
-    # The first branch passes over a scoped package that has the same last name.
+    # The second branch passes over a scoped package that has the same last name.
     usual = rf"(?<![\w.@-]){re.escape(pin.package)}@{_VERSION}|@[\w.-]+/[\w.-]+"
     line, position = 1, 0
     for match in re.finditer(pin.pattern or usual, text.replace("\r\n", "\n"), re.M):

@@ -15,7 +15,7 @@ from relhyg import http
 from relhyg.errors import FileError, RelhygError, UsageError
 from relhyg.freshness.dialects import Source
 from relhyg.machine import Machine
-from relhyg.npm import default_registry, npmrc
+from relhyg.npm import default_registry, npmrc, spec
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.settings import Address, Settings
 
@@ -39,7 +39,7 @@ class Registries:
         self._routes: dict[str, Route | RelhygError] = {}
 
     def route(self, package: str) -> Route | RelhygError:
-        scope = package.partition("/")[0] if package.startswith("@") else ""
+        scope = spec.scope_of(package)
         if scope not in self._routes:
             try:
                 self._routes[scope] = self._route(scope)

@@ -74,8 +74,9 @@ def survey(
     for each in chosen:
         if each.spec.package:
             uses.setdefault(each.spec.package, set()).add((each.spec, each.locked))
+    rules = {package: age.rules(package) for package in uses}
     needs: dict[str, lookup.WillDo] = {
-        package: None if age.rules(package).before else partial(assess.latest_will_do, own)
+        package: None if rules[package].before else partial(assess.latest_will_do, own)
         for package, own in uses.items()
     }
     standings: dict[Use, Standing] = {}
@@ -87,9 +88,8 @@ def survey(
             standings |= dict.fromkeys(uses[package], Standing(State.UNKNOWN, reason=str(answer)))
         else:
             checked.append(answer.checked_at)
-            rules = age.rules(package)
             standings |= {
-                use: assess.assess(*use, answer.packument, rules) for use in uses[package]
+                use: assess.assess(*use, answer.packument, rules[package]) for use in uses[package]
             }
         progress(done, len(uses))
 
@@ -139,6 +139,4 @@ def _row(dependency: Dependency, standing: Standing | None, lock: Lock) -> Row:
         reason = (
             f"{lock.source} has no version of it" if lock.source else "no locked version is known"
         )
-    return Row(
-        dependency, standing if reason is standing.reason else standing._replace(reason=reason)
-    )
+    return Row(dependency, standing._replace(reason=reason))

@@ -86,9 +86,7 @@ def _project(root: Path) -> Project:
 
 
 def _members(folder: Path, listed: object) -> list[str]:
-    patterns = (
-        [each for each in listed if isinstance(each, str)] if isinstance(listed, list) else []
-    )
+    patterns = [each for each in jsonc.items(listed) if isinstance(each, str)]
     found = {
         path for each in patterns if not each.startswith("!") for path in globs.find(folder, each)
     }

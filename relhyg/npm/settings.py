@@ -14,6 +14,7 @@ from relhyg.errors import UsageError
 from relhyg.machine import Machine
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import parse_date
+from relhyg.npm.spec import scope_of
 
 
 class Address(NamedTuple):
@@ -46,8 +47,7 @@ class Settings:
         return None if value in ("", "null", "undefined") else value
 
     def registry_for(self, package: str) -> Address | None:
-        scope = package.partition("/")[0] if package.startswith("@") else ""
-        for key in (f"{scope}:registry", "registry"):
+        for key in (f"{scope_of(package)}:registry", "registry"):
             if url := self.get(key):
                 source = next(layer.source for layer in self.layers if key in layer.values)
                 return self.address(url, source)

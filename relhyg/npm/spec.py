@@ -43,6 +43,11 @@ def is_name(text: str) -> bool:
     return len(text) <= 214 and _NAME.fullmatch(text) is not None
 
 
+def scope_of(package: str) -> str:
+    """With its `@`; empty if it has none."""
+    return package.partition("/")[0] if package.startswith("@") else ""
+
+
 def split(raw: str) -> tuple[str, str]:
     """`@scope/name@1` as its name and the rest."""
     at = raw.find("@", 1)

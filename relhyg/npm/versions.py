@@ -72,7 +72,7 @@ def satisfies(version: str, wanted: str, *, prereleases: bool = False) -> bool:
 
 
 def is_within(version: Version, wanted: str, *, prereleases: bool = False) -> bool:
-    # The library's own test parses the version again for each bound, at twenty times the cost.
+    # The library's own test parses the version again for each bound.
     for bounds in _range(wanted) or ():
         if all(compare(version, bound) for compare, bound in bounds) and (
             version.is_release

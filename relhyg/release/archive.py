@@ -76,7 +76,7 @@ def _released_by_all(
     held = [
         (p, _first_held(git, history.all(p, head), places.ROOT)) for p in project.config.packages
     ]
-    age = {commit: number for number, commit in enumerate(git.ancestors(head))}
+    age = history.ages(head)
     for path in paths:
         shared = fragment.from_disk(project.checkout, path).addressed(project.config)
         firsts = [own.get(path) for package, own in held if shared.is_for(package)]

@@ -29,7 +29,7 @@ def contain(text: str, path: str, links: Links) -> Document:
             break
         document = Document(document.edited(edits))
     else:
-        fence = markdown.fence_for(text, 3)
+        fence = markdown.fence_for(text)
         document = Document(f"{fence}\n{text.rstrip()}\n{fence}")
     edits = [*_own_footnotes(document, path), *_absolute_links(document, path, links)]
     return Document(document.edited(edits)) if edits else document

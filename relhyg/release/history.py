@@ -45,11 +45,15 @@ class History:
             )
         return found[-1] if found else None
 
-    def all(self, package: Package, tip: str) -> list[Release]:
-        """Oldest first."""
+    def ages(self, tip: str) -> dict[str, int]:
+        """Each commit that `tip` contains, counted from the newest."""
         if tip not in self._ages:
             self._ages[tip] = {commit: age for age, commit in enumerate(self._git.ancestors(tip))}
-        ages = self._ages[tip]
+        return self._ages[tip]
+
+    def all(self, package: Package, tip: str) -> list[Release]:
+        """Oldest first."""
+        ages = self.ages(tip)
         found = {r.version: r for r in self._tags.releases(package) if r.commit in ages}
         if not self._config.manifest_file:
             found = {r.version: r for r in reversed([*self._titled(package, None, tip)])} | found

@@ -45,9 +45,8 @@ class Selector:
                     predates_it = span.start is None and places.is_archived(path)
                     if predates_it or not note.fragment.is_for(span.package):
                         continue
-                notes[path] = Note(
-                    *note[:4], (*notes.get(path, note).components, span.package.label)
-                )
+                earlier = notes.get(path, note).components
+                notes[path] = note._replace(components=(*earlier, span.package.label))
         return list(notes.values())
 
     def _added(self, span: Span, owners: list[Package]) -> Iterator[Note]:

@@ -88,9 +88,9 @@ class Git:
             return False
         return "\nparent " in self._text("cat-file", "commit", commit.id).partition("\n\n")[0]
 
-    def branch(self, ref: str = "HEAD") -> str | None:
-        """The branch that a symbolic ref points at."""
-        full = self._text("symbolic-ref", "--quiet", ref, codes=(0, 1, 128)).strip()
+    def branch(self) -> str | None:
+        """The one that is checked out."""
+        full = self._text("symbolic-ref", "--quiet", "HEAD", codes=(0, 1, 128)).strip()
         return full.split("/", 2)[-1] or None
 
     def remote_url(self) -> str | None:
@@ -136,10 +136,11 @@ class Git:
         }
         found: dict[str, bytes | None] = dict.fromkeys(sizes)
         small = [name for name, size in sizes.items() if size <= limit]
-        data = small and self._run("cat-file", "--buffer", "--batch", feed="\n".join(small)).stdout
+        if not small:
+            return found
+        data = self._run("cat-file", "--buffer", "--batch", feed="\n".join(small)).stdout
         offset = 0
         for name in small:
-            assert isinstance(data, bytes)
             start = data.index(b"\n", offset) + 1
             found[name] = data[start : start + sizes[name]]
             offset = start + sizes[name] + 1

@@ -81,11 +81,10 @@ class GitHub:
                 raise RelhygError(f"GitHub's next page of {path} is on another host")
         raise RelhygError(f"GitHub has more than the limit of {MAX_PAGES} pages of {path}")
 
-    def write(self, method: str, path: str, fields: dict[str, Any]) -> dict[str, Any]:
+    def write(self, method: str, path: str, fields: dict[str, Any]) -> None:
         time.sleep(max(self._next_write - time.monotonic(), 0))
-        answer, _ = self._request(method, path, self._url + path, json.dumps(fields).encode())
+        self._request(method, path, self._url + path, json.dumps(fields).encode())
         self._next_write = time.monotonic() + WRITE_GAP
-        return jsonc.table(answer)
 
     def _request(
         self, method: str, path: str, url: str, body: bytes | None = None
@@ -127,7 +126,7 @@ def _stated_cause(body: bytes) -> str:
         answer = jsonc.table(json.loads(body))
     except (ValueError, RecursionError):
         return ""
-    details = answer["errors"] if isinstance(answer.get("errors"), list) else []
+    details = jsonc.items(answer.get("errors"))
     return ", ".join(filter(None, (jsonc.text_at(part, "message") for part in (answer, *details))))
 
 

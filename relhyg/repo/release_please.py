@@ -52,6 +52,10 @@ class Config(NamedTuple):
     manifest_file: str | None  # None: releases are known by their tags alone
     labels: list[str]
 
+    @property
+    def own_files(self) -> list[str]:
+        return [path for path in (self.file, self.manifest_file) if path]
+
     def released_by(self, branch: str, body: str) -> list[Package]:
         """The packages of one release pull request."""
         if len(self.packages) == 1:

@@ -23,15 +23,15 @@ class Diff:
                 raise ShallowClone("where this branch left its base")
             raise UsageError("the base shares no history with this branch", "pass another --base")
         self.changes = {change.path: change for change in self.git.steps([start, head])[0]}
-        self._own = [path for path in (config.file, config.manifest_file) if path]
         removed = {posixpath.basename(p): c.old for p, c in self.changes.items() if not c.new}
-        for path in self._own:  # Moving these is an edit, and no adoption.
+        for path in config.own_files:  # Moving these is an edit, and no adoption.
             if (change := self.changes.get(path)) and not change.old:
                 self.changes[path] = change._replace(old=removed.get(posixpath.basename(path)))
 
     @property
     def is_adoption(self) -> bool:
-        return all(each and each.new and not each.old for each in map(self.changes.get, self._own))
+        own = map(self.changes.get, self.config.own_files)
+        return all(each and each.new and not each.old for each in own)
 
     @cached_property
     def unreleased(self) -> set[str]:

@@ -38,7 +38,7 @@ def required(diff: Diff) -> Iterator[Finding]:
     if any(change.new and not change.old and change.new.id not in removed for change in pending):
         return
     is_visible = _visibility(diff)
-    own = (diff.config.file, diff.config.manifest_file)
+    own = diff.config.own_files
     visible = (
         p for p in diff.changes if p not in own and not places.is_pending(p) and is_visible(p)
     )

@@ -97,8 +97,7 @@ def _version_files(package: Package, has_config: bool) -> Iterator[tuple[str, Re
         yield name.replace("NAME", package.name.replace("-", "_") or "NAME"), reader
     if chosen := jsonc.text_at(package.options, "version-file"):
         yield chosen, _first(r"\d+\.\d+\.\d+[\w.+-]*")
-    extras = package.options.get("extra-files")
-    for extra in extras if isinstance(extras, list) else ():
+    for extra in jsonc.items(package.options.get("extra-files")):
         path = extra if isinstance(extra, str) else jsonc.text_at(extra, "path")
         parse = _PARSERS.get(jsonc.text_at(extra, "type") or "")
         field = (jsonc.text_at(extra, "jsonpath") or "").removeprefix("$.")

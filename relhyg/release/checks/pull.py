@@ -55,10 +55,7 @@ def read(machine: Machine, given: Given) -> Pull:
     branch = jsonc.text_at(pull, "base", "ref") or env.get("GITHUB_BASE_REF")
     bases = (branch and f"refs/remotes/origin/{branch}", branch, jsonc.text_at(pull, "base", "sha"))
     head, base = (jsonc.text_at(pull, side, "repo", "full_name") for side in ("head", "base"))
-    listed = pull.get("labels")
-    labels = (
-        [jsonc.text_at(each, "name") or "" for each in listed] if isinstance(listed, list) else []
-    )
+    labels = [jsonc.text_at(each, "name") or "" for each in jsonc.items(pull.get("labels"))]
     written = (jsonc.text_at(pull, "body") or "") if "body" in pull else None
     return Pull(
         chosen_base=given.base,

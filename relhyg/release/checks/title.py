@@ -12,7 +12,7 @@ _TITLE = re.compile(r"([\w-]+)(?:\([^()\s][^()]*\))?!?: +\S.*")
 
 def conventional(title: str, types: Sequence[str], config: Config) -> Iterator[Finding]:
     listed = (package.options.get("changelog-sections") for package in config.packages)
-    extra = (jsonc.text_at(each, "type") for own in listed if isinstance(own, list) for each in own)
+    extra = (jsonc.text_at(each, "type") for own in listed for each in jsonc.items(own))
     known = dict.fromkeys((*types, *filter(None, extra)))
     match = _TITLE.fullmatch(title.strip())
     if title.startswith('Revert "'):
