@@ -70,11 +70,14 @@ def expand(text: str, env: Mapping[str, str]) -> str:
     def replace(match: re.Match[str]) -> str:
         slashes, name, optional = match.groups()
         written = match[0][len(slashes) :]
-        value = written if len(slashes) % 2 else env.get(name, "" if optional else written)
+        kept = slashes[: len(slashes) // 2]
+        if len(slashes) % 2:
+            return f"{kept}{written}"
+        value = env.get(name, "" if optional else written)
         # pnpm and Yarn also take ${NAME-fallback} and ${NAME:-fallback}.
         if value == written and (parts := re.fullmatch(r"(\w+)(:?)-(.*)", name)):
             value = env.get(parts[1], parts[3]) or (parts[3] if parts[2] else "")
-        return f"{slashes[: len(slashes) // 2]}{value}"
+        return f"{kept}{value}"
 
     return _VARIABLE.sub(replace, text)
 

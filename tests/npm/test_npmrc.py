@@ -29,3 +29,7 @@ def test_a_file_as_people_save_it(tmp_path):
 def test_environment_keys():
     env = {"NPM_CONFIG_STRICT_SSL": "false", "npm_config_//h/:_authToken": "t", "npm_config_x": ""}
     assert npmrc.from_env(env).values == {"strict-ssl": "false", "//h/:_authToken": "t"}
+
+
+def test_an_escaped_variable_with_a_fallback_stays_as_written():
+    assert npmrc.expand(r"${A:-b} \${A:-b} \${SET-b}", {"SET": "x"}) == "b ${A:-b} ${SET-b}"
