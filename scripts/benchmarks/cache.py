@@ -58,30 +58,29 @@ def run(scratch, rng, runs):
         measure.growth("cache entries of 500 files", sizes, runs)
 
 
+def _call(env, command):
+    subprocess.run(relhyg(command, "-y"), env=env, check=True, capture_output=True)
+
+
 def _commands(home, registry, rng, plugins, files):
     names, stale = fill(home, registry, rng, plugins, files)
     env = scratch_env(home.path) | {"NPM_CONFIG_REGISTRY": registry.url}
     env["NPM_CONFIG_UPDATE_NOTIFIER"] = "false"
 
-    def call(*arguments):
-        subprocess.run(relhyg(*arguments, "-y"), env=env, check=True, capture_output=True)
-
     def undo():
         assert not any(entry.exists() for entry in stale)
-        call("restore")
+        _call(env, "restore")
 
     return names, [
         measure.ours("clean-cache --yes", home.path, env, after=undo),
         measure.ours("clean-cache --prune --dry-run", home.path, env),
-        measure.ours("restore --yes", home.path, env, before=lambda: call("clean-cache")),
+        measure.ours("restore --yes", home.path, env, before=partial(_call, env, "clean-cache")),
     ]
 
 
 def _beside_npm_install(home, registry, rng, runs):
     names, (purge, *_) = _commands(home, registry, rng, 2, 500)
-    restore = partial(
-        subprocess.run, relhyg("restore", "-y"), env=purge.env, check=True, capture_output=True
-    )
+    restore = partial(_call, purge.env, "restore")
     ours = measure.ours("clean-cache --reinstall --yes", home.path, purge.env, after=restore)
     folder = home.path / "by-hand"
     install = ["npm", "install", "--no-audit", "--prefix", folder, names[1]]

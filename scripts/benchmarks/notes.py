@@ -4,7 +4,7 @@ import contextlib
 
 from scripts.benchmarks import measure
 from scripts.benchmarks.history import History, fragment
-from scripts.benchmarks.measure import BIN, Command, relhyg
+from scripts.benchmarks.measure import BIN, Command
 from tests.support.disk import write
 from tests.support.github import GitHub, release_pr_body
 from tests.support.home import scratch_env
@@ -87,9 +87,9 @@ def _long_history(scratch, env, rng, runs):
     walk = ["git", "log", "--first-parent", "--raw", "v1.0.0..", "--", "docs/releases"]
     short, git, long = measure.race(
         [
-            Command("notes preview", relhyg("notes", "preview"), roots[0], env),
+            measure.ours("notes preview", roots[0], env),
             Command("git log", walk, roots[1], env),
-            Command("notes preview", relhyg("notes", "preview"), roots[1], env),
+            measure.ours("notes preview", roots[1], env),
         ],
         runs,
     )
