@@ -31,7 +31,7 @@ class Slot(NamedTuple):
 
 
 class Contents(NamedTuple):
-    restorable: list[Slot]  # the latest copy of each entry
+    restorable: list[Slot]  # every copy, oldest first
     spent: list[Path]
     problems: list[str]
 
@@ -65,10 +65,7 @@ def contents(root: Root) -> Contents:
         elif not (disk.is_folder(path) and locks.is_held(path / _WORKSHOP_LOCK)):
             spent.append(path)
     slots.sort(key=lambda slot: slot.record.purged_at)
-    latest = {(slot.record.layout, slot.record.key): slot for slot in slots}
-    kept = {slot.path for slot in latest.values()}
-    spent += [slot.path for slot in slots if slot.path not in kept]
-    return Contents(list(latest.values()), spent, problems)
+    return Contents(slots, spent, problems)
 
 
 @contextlib.contextmanager
@@ -151,7 +148,7 @@ def size(root: Root) -> int:
 
 
 def tidy(root: Root, now: datetime) -> list[str]:
-    """Deletes what is expired, superseded or left by a killed run. Returns what went wrong."""
+    """Deletes what is expired or left by a killed run. Returns what went wrong."""
 
     def due(found: Contents) -> list[Path]:
         expired = (slot for slot in found.restorable if now - slot.record.purged_at > KEEP)

@@ -94,14 +94,21 @@ def test_a_record_that_cannot_be_read_is_reported_and_kept(home, clean, restore,
     assert (slot / "entry/index.js").exists()
 
 
-def test_the_trash_keeps_the_latest_copy_for_14_days(home, outdated, clean):
-    outdated("packages")
+def test_a_later_purge_leaves_the_earlier_copy_in_the_trash(home, outdated, clean, restore):
+    working = snapshot(entry := outdated("packages"))
     clean()
-    home.install("packages", "demo", "1.0.5")
+    home.install("packages", "demo", "1.1.0")
+    (entry / "node_modules/demo/server.js").unlink()
+    assert clean().outcome == (0, "broken", "purged")
+    assert [restore("demo").entry["version"] for _ in range(2)] == ["1.1.0", "1.0.0"]
+    assert snapshot(entry) == working
+
+
+def test_the_trash_keeps_a_copy_for_14_days(home, outdated, clean):
+    outdated("packages")
     clean()
     (record,) = records(home)
     content = json.loads(record.read_text())
-    assert content["version"] == "1.0.5"
     for days, flags, left in ((13, (), 1), (15, ("-n",), 1), (15, (), 0)):
         then = datetime.now(UTC) - timedelta(days=days)
         record.write_text(json.dumps(content | {"purged_at": then.isoformat()}))
