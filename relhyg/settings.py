@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, get_args, get_origin
 
-from relhyg import __version__, files
+from relhyg import __version__
 from relhyg.errors import FileError, UsageError
+from relhyg.system import files
 
 FILE = "relhyg.toml"
 FAILURES = ["behind", "deprecated", "unknown"]

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from relhyg.cli import app
-from relhyg.machine import Machine
+from relhyg.system.machine import Machine
 from tests.support.github import GitHub
 from tests.support.home import Home, scratch_env
 from tests.support.registry import Registry

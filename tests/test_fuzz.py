@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from relhyg import globs, jsonc, yaml
 from relhyg.cache import remote
 from relhyg.errors import RelhygError
+from relhyg.formats import globs, jsonc, yaml
 from relhyg.freshness.lockfiles import bun, npm, pnpm, yarn
 from relhyg.freshness.lockfiles.locked import Query
 from relhyg.npm import npmrc, spec, versions

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from relhyg import http
-from relhyg.http import client
+from relhyg.system import http
+from relhyg.system.http import client
 from tests.support.server import Reply, Server
 
 TOKEN = http.Credential("Bearer s3cret")

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relhyg import jsonc
 from relhyg.errors import FileError
+from relhyg.formats import jsonc
 
 KEYS = st.text('ab"/\\{,é', max_size=3)
 VALUES = st.recursive(

@@ -4,7 +4,7 @@ import sys
 import psutil
 import pytest
 
-from relhyg import process
+from relhyg.system import process
 from tests.support.disk import write
 from tests.support.marks import posix
 

@@ -1,6 +1,6 @@
 from hypothesis import given, settings, strategies
 
-from relhyg import yaml
+from relhyg.formats import yaml
 
 WORDS = (
     "a",

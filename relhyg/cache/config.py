@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relhyg import files, jsonc
 from relhyg.cache.layouts import HOST, xdg_config
 from relhyg.errors import FileError
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
 from relhyg.npm import spec
 from relhyg.npm.spec import Spec
+from relhyg.system import files
+from relhyg.system.machine import Machine
 
 FILES = ("opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc")
 _GLOBAL_FILES = ("config.json", *FILES, "cli.json")

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from relhyg import files, jsonc
-from relhyg.cache import disk, guard, trash
+from relhyg.cache import guard, trash
 from relhyg.cache.journal import Line
 from relhyg.cache.tree import LOCKFILE_LIMIT
 from relhyg.errors import FileError
+from relhyg.formats import jsonc
+from relhyg.system import disk, files
 
 # bun.lock first: until package.json loses its line too, the host keeps loading the old copy.
 _PLACES = {

@@ -7,8 +7,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg.cache import disk
 from relhyg.errors import RelhygError, describe
+from relhyg.system import disk
 
 MIN_ROOT_DEPTH = 2
 

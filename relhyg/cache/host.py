@@ -3,13 +3,13 @@
 import contextlib
 import re
 
-from relhyg import jsonc
 from relhyg.cache import config
 from relhyg.cache.recognise import SDK_PACKAGES
 from relhyg.cache.tree import read_manifest
 from relhyg.errors import FileError
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
 from relhyg.npm import versions
+from relhyg.system.machine import Machine
 
 _PROGRAM = re.compile(r"\.?opencode(?:2|-cli|-desktop)?(?:\.exe)?", re.I)
 

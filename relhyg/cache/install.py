@@ -5,16 +5,17 @@ import os
 import re
 from pathlib import Path
 
-from relhyg import jsonc, process
 from relhyg.cache import integrity, scan, verdict
 from relhyg.cache.entry import Entry
 from relhyg.cache.layouts import Style
 from relhyg.cache.plan import Plan, Step
 from relhyg.cache.tree import Tree
 from relhyg.errors import RelhygError
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
 from relhyg.npm import versions
 from relhyg.npm.spec import Kind
+from relhyg.system import process
+from relhyg.system.machine import Machine
 
 TIMEOUT = 600
 # No outside text is an argument: on Windows npm is a batch file, and cmd.exe would read it.

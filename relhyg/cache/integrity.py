@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg import files, jsonc
-from relhyg.cache import disk
 from relhyg.cache.layouts import Site, Style
 from relhyg.cache.tree import Manifest, Need, Tree, candidates
+from relhyg.formats import jsonc
+from relhyg.system import disk, files
 
 _CONDITIONS = ("bun", "node", "import", "default")
 _ENDINGS = (".js", ".ts", ".tsx", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json")

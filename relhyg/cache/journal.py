@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from relhyg import files
 from relhyg.errors import FileError
+from relhyg.system import files
 
 FORMAT = 1
 

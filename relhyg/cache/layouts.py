@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import platformdirs
 
 from relhyg.cache import guard, structure
-from relhyg.machine import Machine
 from relhyg.npm.spec import NAME, Kind, Spec
+from relhyg.system.machine import Machine
 
 HOST = "opencode"
 

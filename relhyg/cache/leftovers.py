@@ -7,13 +7,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg import jsonc
-from relhyg.cache import disk, guard, structure
+from relhyg.cache import guard, structure
 from relhyg.cache.entry import Entry
 from relhyg.cache.layouts import Site, Style
 from relhyg.cache.scan import MAX_NESTING
 from relhyg.cache.tree import Tree, read_manifest
 from relhyg.errors import FileError
+from relhyg.formats import jsonc
+from relhyg.system import disk
 
 STAGING_SECONDS = 3600  # as OpenCode's own clean-up
 _STAGING = re.compile(r"\.staging-(\d{1,16})-[\w-]+", re.ASCII)

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from relhyg import jsonc
 from relhyg.cache import guard
 from relhyg.cache.layouts import HOST
 from relhyg.errors import FileError, RelhygError
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
+from relhyg.system.machine import Machine
 
 PATIENCE_SECONDS = 5.0
 OTHER_RUN_SECONDS = 30.0

@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from relhyg import jsonc, parallel
 from relhyg.cache import config, remote
 from relhyg.cache.entry import Entry
 from relhyg.cache.remote import Head, Remote
 from relhyg.cache.tree import Tree
 from relhyg.errors import RelhygError
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
 from relhyg.npm import default_registry
 from relhyg.npm.packument import Packument
 from relhyg.npm.settings import Address, Settings
+from relhyg.system import parallel
+from relhyg.system.machine import Machine
 
 DEADLINE_SECONDS = 11
 
@@ -54,8 +55,8 @@ def ask(
 def _fetch(
     due: Sequence[Question | Remote], settings: Settings, machine: Machine, started: float
 ) -> dict[Question | Remote, Answer]:
-    from relhyg.http.client import Client
     from relhyg.npm.registry import fetch_packument
+    from relhyg.system.http.client import Client
 
     deadline = max(started + DEADLINE_SECONDS, time.monotonic() + DEADLINE_SECONDS / 2)
     client = Client(settings.network(), deadline, DEADLINE_SECONDS)

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 from relhyg.cache import guard
-from relhyg.machine import Machine
 from relhyg.npm.settings import Settings
+from relhyg.system.machine import Machine
 
 _INDEX_FILE = re.compile(r"[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}")
 

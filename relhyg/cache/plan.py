@@ -5,11 +5,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from relhyg import process
 from relhyg.cache import (
     change,
     config,
-    disk,
     guard,
     host,
     integrity,
@@ -27,9 +25,10 @@ from relhyg.cache.leftovers import Leftover
 from relhyg.cache.names import reject_names
 from relhyg.cache.verdict import Context, Verdict
 from relhyg.errors import UsageError, describe
-from relhyg.machine import Machine
 from relhyg.npm import npmrc, versions
 from relhyg.npm.settings import Settings
+from relhyg.system import disk, process
+from relhyg.system.machine import Machine
 
 _XDG_VARIABLES = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
 

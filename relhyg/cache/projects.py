@@ -6,11 +6,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from relhyg import jsonc
-from relhyg.cache import config, disk
+from relhyg.cache import config
 from relhyg.cache.layouts import HOST
 from relhyg.errors import FileError
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
+from relhyg.system import disk
+from relhyg.system.machine import Machine
 
 MAX_DEPTH = 8
 _BULK = (".git", "node_modules", ".venv", ".cache")

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import msgspec
 
-from relhyg import parallel
 from relhyg.cache import change, flat, guard, journal, leftovers, npm_cache, scan, trash
 from relhyg.cache.entry import Action, Row
 from relhyg.cache.layouts import Site, Style
@@ -16,7 +15,8 @@ from relhyg.cache.locks import HostLocks
 from relhyg.cache.lookup import Question
 from relhyg.cache.plan import Plan, Step
 from relhyg.errors import RelhygError, describe
-from relhyg.machine import Machine
+from relhyg.system import parallel
+from relhyg.system.machine import Machine
 
 INSTALLS_AT_ONCE = 4
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from relhyg import files, jsonc, process
 from relhyg.cache.tree import Manifest
 from relhyg.errors import RelhygError
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
 from relhyg.npm import versions
+from relhyg.system import files, process
+from relhyg.system.machine import Machine
 
 _HOSTS = {
     "github": "github.com",

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg import jsonc
-from relhyg.cache import change, disk, flat, guard, layouts, leftovers, structure, trash
+from relhyg.cache import change, flat, guard, layouts, leftovers, structure, trash
 from relhyg.cache.entry import Action, Row, State
 from relhyg.cache.journal import Record
 from relhyg.cache.layouts import Site, Style
@@ -14,9 +13,11 @@ from relhyg.cache.names import reject_names
 from relhyg.cache.plan import relative_variables
 from relhyg.cache.tree import read_manifest
 from relhyg.errors import RelhygError
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
 from relhyg.npm import spec, versions
 from relhyg.npm.spec import Kind
+from relhyg.system import disk
+from relhyg.system.machine import Machine
 
 
 class Step(NamedTuple):

@@ -7,16 +7,17 @@ from pathlib import Path
 
 import msgspec
 
-from relhyg import jsonc
-from relhyg.cache import disk, integrity, layouts, recognise, structure
+from relhyg.cache import integrity, layouts, recognise, structure
 from relhyg.cache.config import Config, Request
 from relhyg.cache.entry import Entry
 from relhyg.cache.layouts import Site, Style
 from relhyg.cache.tree import Tree
 from relhyg.errors import FileError, describe
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
 from relhyg.npm import spec, versions
 from relhyg.npm.spec import Spec
+from relhyg.system import disk
+from relhyg.system.machine import Machine
 
 MAX_NESTING = 32
 CHANGED = "it has changed since it was checked"

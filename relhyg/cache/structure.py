@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from relhyg.cache import disk
 from relhyg.cache.tree import Tree, read_manifest
 from relhyg.errors import FileError
+from relhyg.system import disk
 
 _PROJECT_KEYS = {"scripts", "devDependencies", "workspaces", "main", "exports"}
 

@@ -11,11 +11,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg import files
-from relhyg.cache import disk, guard, journal, locks
+from relhyg.cache import guard, journal, locks
 from relhyg.cache.guard import Approved, Root
 from relhyg.cache.layouts import HOST
 from relhyg.errors import FileError, RelhygError, describe
+from relhyg.system import disk, files
 
 FOLDER = ".relhyg-trash"
 KEEP = timedelta(days=14)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relhyg import files, jsonc
-from relhyg.cache import disk
 from relhyg.errors import FileError, UnreadableFile
+from relhyg.formats import jsonc
 from relhyg.npm import spec
+from relhyg.system import disk, files
 
 Manifest = dict[str, Any]
 LOCKFILE_LIMIT = 64 * files.MIB

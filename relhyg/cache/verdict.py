@@ -2,16 +2,17 @@
 
 from typing import NamedTuple
 
-from relhyg import http, jsonc
 from relhyg.cache import remote
 from relhyg.cache.entry import Entry, State
 from relhyg.cache.layouts import Style
 from relhyg.cache.lookup import Answer
 from relhyg.cache.remote import Head
+from relhyg.formats import jsonc
 from relhyg.npm import versions
 from relhyg.npm.packument import Packument, Rules, pick
 from relhyg.npm.settings import AgeGate
 from relhyg.npm.spec import Kind
+from relhyg.system import http
 
 # The Node versions that OpenCode's runtime reports to its installer, and the release from
 # which it is known to be the newer.

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
-from relhyg import markdown
 from relhyg.cli.invocation import Invocation
 from relhyg.cli.terminal import harmless
 from relhyg.errors import describe
 from relhyg.findings import Finding, Severity
+from relhyg.formats import markdown
 
 SUMMARY_LIMIT = 1_000_000  # bytes; past 1 MiB the runner drops the whole summary
 

@@ -10,9 +10,10 @@ from typing import Annotated
 
 import typer
 
-from relhyg import __version__, process
+from relhyg import __version__
 from relhyg.cli import cache, check, freshness, notes
 from relhyg.errors import Exit
+from relhyg.system import process
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -7,12 +7,12 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg import files
 from relhyg.cache import change, trash
 from relhyg.cache.entry import Action, Row, State
 from relhyg.cache.layouts import Site
 from relhyg.cli.terminal import Terminal, Text, aligned, counted
-from relhyg.machine import Machine
+from relhyg.system import files
+from relhyg.system.machine import Machine
 
 _STYLES = {
     State.BROKEN: "red",

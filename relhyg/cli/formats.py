@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from relhyg import markdown
 from relhyg.cli import actions
 from relhyg.cli.invocation import Invocation
 from relhyg.cli.terminal import Terminal, Text, counted, harmless
 from relhyg.findings import Finding, Severity
+from relhyg.formats import markdown
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTICE: "cyan"}
 

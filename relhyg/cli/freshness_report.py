@@ -3,10 +3,10 @@
 import math
 from collections import Counter
 
-from relhyg import markdown
 from relhyg.cli import formats
 from relhyg.cli.terminal import Terminal, Text, aligned, counted, harmless
 from relhyg.findings import Finding, Severity
+from relhyg.formats import markdown
 from relhyg.freshness import pins
 from relhyg.freshness.assess import State
 from relhyg.freshness.judge import Report, distance

@@ -12,7 +12,7 @@ import typer
 
 from relhyg.cli.terminal import Terminal
 from relhyg.errors import Exit, RelhygError, describe
-from relhyg.machine import Machine
+from relhyg.system.machine import Machine
 
 
 class Invocation(NamedTuple):

@@ -1,10 +1,10 @@
 """Runs `notes update-pr` and `notes update-release`."""
 
-from relhyg import markdown
 from relhyg.cli import actions, notes_run
 from relhyg.cli.invocation import Invocation
 from relhyg.cli.terminal import counted
 from relhyg.errors import Exit, RelhygError, UsageError
+from relhyg.formats import markdown
 from relhyg.release import publish
 from relhyg.release.notes import Project
 from relhyg.release.publish import Outcome, Target

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from relhyg import globs
 from relhyg.errors import UsageError
+from relhyg.formats import globs
 from relhyg.freshness.dialects import AGE, EXEMPT, Source
 from relhyg.freshness.lockfiles import Lock
-from relhyg.machine import Machine
 from relhyg.npm import npmrc, spec, versions
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import Rules
 from relhyg.npm.settings import Settings
+from relhyg.system.machine import Machine
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "": 60, "h": 3600, "d": 86400, "w": 604800}
 _AGE_OR_DATE = re.compile(r"\d{1,7}(?:ms|[smhdw])?|\d{4}-\d\d-\d\d")

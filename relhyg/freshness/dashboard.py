@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from relhyg import jsonc
+from relhyg.formats import jsonc
 from relhyg.repo import event, github
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.github import GitHub

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from relhyg import jsonc
+from relhyg.formats import jsonc
 from relhyg.freshness.lockfiles import Lock
 from relhyg.freshness.lockfiles.locked import LOCAL, Locked, Query
 from relhyg.freshness.workspaces import PEER, Project, Workspace

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relhyg import files, jsonc, yaml
+from relhyg.formats import jsonc, yaml
 from relhyg.freshness.workspaces import Project
-from relhyg.machine import Machine
 from relhyg.npm import npmrc
 from relhyg.npm.npmrc import Layer
+from relhyg.system import files
+from relhyg.system.machine import Machine
 
 AGE, EXEMPT = "minimum-release-age", "minimum-release-age-exclude"
 _PNPM = {

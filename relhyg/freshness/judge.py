@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from relhyg import globs
 from relhyg.findings import Finding, Severity
+from relhyg.formats import globs
 from relhyg.freshness.assess import Standing, State
 from relhyg.freshness.survey import ENGINE, Row, Survey
 from relhyg.freshness.workspaces import PEER

@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from relhyg import parallel
 from relhyg.errors import RelhygError
 from relhyg.freshness.registries import Registries, Route
-from relhyg.machine import Machine
 from relhyg.npm.digest import Digest, Store
 from relhyg.npm.packument import Packument
+from relhyg.system import parallel
+from relhyg.system.machine import Machine
 
 THREADS = 48
 SILENCE_SECONDS = 10
@@ -57,8 +57,8 @@ def _fetch(
     now: float,
     seconds: int,
 ) -> Iterator[Answer]:
-    from relhyg.http.client import Client
     from relhyg.npm.refresh import Refresher
+    from relhyg.system.http.client import Client
 
     deadline = time.monotonic() + seconds
     networks = {route.network for route, _ in due.values()}

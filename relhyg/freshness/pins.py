@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from relhyg import files, globs
 from relhyg.errors import FileError
 from relhyg.findings import Finding, Severity
+from relhyg.formats import globs
 from relhyg.freshness.declared import Dependency
 from relhyg.npm import spec, versions
 from relhyg.repo.checkout import Checkout
 from relhyg.settings import FILE, Pin
+from relhyg.system import files
 
 KIND = "pin"
 SIZE_LIMIT = 32 * files.MIB

@@ -11,13 +11,13 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from relhyg import http
 from relhyg.errors import FileError, RelhygError, UsageError
 from relhyg.freshness.dialects import Source
-from relhyg.machine import Machine
 from relhyg.npm import default_registry, npmrc, spec
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.settings import Address, Settings
+from relhyg.system import http
+from relhyg.system.machine import Machine
 
 _CREDENTIALS = ("_authtoken", "_auth", "_login", "username", "_password", "certfile", "keyfile")
 _PROXIES = ("proxy", "https-proxy")

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg import globs, jsonc
 from relhyg.errors import RelhygError
 from relhyg.findings import Finding, Severity
+from relhyg.formats import globs, jsonc
 from relhyg.freshness import assess, dialects, lockfiles, lookup, pins, workspaces
 from relhyg.freshness.age import AgeLimit
 from relhyg.freshness.assess import Standing, State

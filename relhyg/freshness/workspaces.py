@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relhyg import files, globs, jsonc, yaml
 from relhyg.errors import FileError, UsageError
+from relhyg.formats import globs, jsonc, yaml
+from relhyg.system import files
 
 KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 PEER = KINDS[-1]

@@ -4,9 +4,9 @@ import contextlib
 import os
 from pathlib import Path
 
-from relhyg import files, process
 from relhyg.errors import RelhygError
-from relhyg.machine import Machine
+from relhyg.system import files, process
+from relhyg.system.machine import Machine
 
 REMEMBER_SECONDS = 24 * 3600
 NOT_KNOWN = "no registry is known", "pass --registry URL, or set registry= in ~/.npmrc"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from relhyg import files
 from relhyg.errors import FileError
 from relhyg.npm.packument import Packument
+from relhyg.system import files
 
 FRESH_SECONDS = 300
 _SIZE_LIMIT = 32 * files.MIB

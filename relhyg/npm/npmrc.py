@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg import files
-from relhyg.machine import Machine
+from relhyg.system import files
+from relhyg.system.machine import Machine
 
 _VARIABLE = re.compile(r"(?<!\\)(\\*)\$\{([^${}?]+)(\?)?\}")
 _UNTIL_COMMENT = re.compile(r"(?:\\.|[^;#])*+")

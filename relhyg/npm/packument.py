@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from relhyg import jsonc
+from relhyg.formats import jsonc
 from relhyg.npm import versions
 from relhyg.npm.spec import Kind
 from relhyg.npm.versions import Version

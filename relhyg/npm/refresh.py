@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import msgspec
 
-from relhyg import http
-from relhyg.http.client import Client
 from relhyg.npm import registry
 from relhyg.npm.digest import Digest
 from relhyg.npm.packument import Packument, Release
 from relhyg.npm.settings import Address
+from relhyg.system import http
+from relhyg.system.http.client import Client
 
 
 class _Manifest(Release, kw_only=True, gc=False):

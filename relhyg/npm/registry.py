@@ -4,10 +4,10 @@ from typing import TypeVar
 
 import msgspec
 
-from relhyg import http
-from relhyg.http.client import Client
 from relhyg.npm.packument import Packument
 from relhyg.npm.settings import Address
+from relhyg.system import http
+from relhyg.system.http.client import Client
 
 # Artifactory answers 406 unless plain JSON is acceptable too.
 ABBREVIATED = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"

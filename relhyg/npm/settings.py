@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from relhyg import files, http
 from relhyg.errors import UsageError
-from relhyg.machine import Machine
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import parse_date
 from relhyg.npm.spec import scope_of
+from relhyg.system import files, http
+from relhyg.system.machine import Machine
 
 
 class Address(NamedTuple):

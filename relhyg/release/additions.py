@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from relhyg import parallel
 from relhyg.release import places
 from relhyg.release.lineage import Lineage
 from relhyg.repo.git import Blob, Commit, Git, ShallowClone
+from relhyg.system import parallel
 
 _PULL_REQUEST = re.compile(r"^Merge pull request #(\d{1,9})\b|\(#(\d{1,9})\)\s*$")
 _DENSE = 200

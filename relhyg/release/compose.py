@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from relhyg import markdown
+from relhyg.formats import markdown
 from relhyg.release.fragment import known_type, one_line
 from relhyg.release.links import Links
 from relhyg.release.selection import Note

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from relhyg import markdown
+from relhyg.formats import markdown
 from relhyg.release import ambiguity, markup
 from relhyg.release.document import Document, Edit, Node
 from relhyg.release.fragment import one_line

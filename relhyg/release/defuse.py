@@ -4,7 +4,7 @@ import bisect
 import re
 from collections.abc import Iterator
 
-from relhyg import markdown
+from relhyg.formats import markdown
 from relhyg.release import markup
 from relhyg.release.document import Document
 

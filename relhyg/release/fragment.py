@@ -6,10 +6,11 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from relhyg import files, yaml
 from relhyg.errors import FileError
+from relhyg.formats import yaml
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.release_please import Config, Package
+from relhyg.system import files
 
 if TYPE_CHECKING:
     from relhyg.repo.git import Blob, Git

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from relhyg import files, jsonc
 from relhyg.errors import FileError, RelhygError
+from relhyg.formats import jsonc
 from relhyg.npm.versions import Version
 from relhyg.release.tags import Release, Tags, version_in
 from relhyg.repo.git import Commit, Git, ShallowClone
 from relhyg.repo.release_please import Config, Package
+from relhyg.system import files
 
 _RELEASE_TITLE = re.compile(
     r"(?:Merge .*\n\n)?chore(?:\(.*\))?: release (?:\S+ )?v?(\d+\.\d+\.\d\S*)(?: \(#\d+\))?$", re.M

@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
-from relhyg import files
 from relhyg.errors import FileError
 from relhyg.findings import Finding, Severity
 from relhyg.release import fragment, markup, places
@@ -12,6 +11,7 @@ from relhyg.release.document import Document
 from relhyg.release.fragment import Fragment
 from relhyg.release.markup import Flaw
 from relhyg.repo.release_please import Config
+from relhyg.system import files
 
 SLUG = re.compile(r"[^\W_]+(?:[-.][^\W_]+)*")
 _VERSION = re.compile(

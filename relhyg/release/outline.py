@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from relhyg import markdown
+from relhyg.formats import markdown
 from relhyg.release import contain, places
 from relhyg.release.document import Document, Edit, Node
 from relhyg.release.fragment import TITLE_LIMIT, Fragment, one_line

@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from relhyg import http, jsonc
 from relhyg.errors import RelhygError, UsageError
+from relhyg.formats import jsonc
 from relhyg.release import body, compose
 from relhyg.release.defuse import defuse
 from relhyg.release.notes import Notes, Project
 from relhyg.repo import github, release_please
 from relhyg.repo.github import GitHub
+from relhyg.system import http
 
 WRITES = 3
 

@@ -3,8 +3,8 @@
 import json
 import re
 
-from relhyg import yaml
 from relhyg.errors import UsageError
+from relhyg.formats import yaml
 from relhyg.release import fragment, lint, places
 from relhyg.repo import release_please
 from relhyg.repo.checkout import Checkout

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from relhyg import settings
 from relhyg.errors import UsageError
-from relhyg.machine import Machine
+from relhyg.system.machine import Machine
 
 if TYPE_CHECKING:
     from relhyg.repo.git import Git

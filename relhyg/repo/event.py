@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from relhyg import files, jsonc
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
+from relhyg.system import files
+from relhyg.system.machine import Machine
 
 _SIZE_LIMIT = 32 * files.MIB
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg import process
 from relhyg.errors import RelhygError
+from relhyg.system import process
 
 TIMEOUT = 120
 _OPTIONS = (

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from relhyg import http, jsonc
 from relhyg.errors import RelhygError, UsageError
-from relhyg.http.client import Client
+from relhyg.formats import jsonc
 from relhyg.repo.checkout import Checkout
+from relhyg.system import http
+from relhyg.system.http.client import Client
 
 DEADLINE = 100  # for one request with its retries
 TIMEOUT = 20

@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relhyg import files, jsonc, yaml
 from relhyg.errors import FileError, UsageError
+from relhyg.formats import jsonc, yaml
 from relhyg.settings import Notes
+from relhyg.system import files
 
 _BRANCH = re.compile(
     r"release-please--branches--.+?(?:--components--(.+)|--groups--.+)?"

@@ -6,8 +6,8 @@ from pyfakefs.fake_filesystem import OSType
 from pyfakefs.fake_filesystem_unittest import Patcher
 
 from relhyg.cache import config, layouts, scan
-from relhyg.machine import Machine
 from relhyg.npm import spec
+from relhyg.system.machine import Machine
 from tests.support.disk import write
 from tests.support.registry import plugin_files
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from relhyg import jsonc
 from relhyg.cache import locks, plan, purge, trash
+from relhyg.formats import jsonc
 from tests.support.disk import snapshot, write
 from tests.support.home import LAYOUTS
 from tests.support.registry import plugin_files

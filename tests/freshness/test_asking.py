@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from relhyg.http import client
 from relhyg.npm import digest
+from relhyg.system.http import client
 from tests.support.disk import write
 from tests.support.marks import posix
 from tests.support.project import lock

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from relhyg import yaml
+from relhyg.formats import yaml
 from tests.real.install import ACTIONLINT, ROOT, WHEELS
 from tests.support.disk import write
 from tests.support.project import lock

@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg import files, jsonc
+from relhyg.formats import jsonc
 from relhyg.freshness.lockfiles import bun, installed, npm, pnpm, yarn
 from relhyg.freshness.lockfiles.locked import Finder
 from relhyg.freshness.workspaces import Project
+from relhyg.system import files
 
 SIZE_LIMIT = 128 * files.MIB
 # With no packageManager the first counts: a package-lock.json is the likeliest stray.

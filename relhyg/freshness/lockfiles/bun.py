@@ -1,6 +1,6 @@
 """bun.lock."""
 
-from relhyg import jsonc
+from relhyg.formats import jsonc
 from relhyg.freshness.lockfiles.locked import Finder, Locked, Query, from_reference
 
 

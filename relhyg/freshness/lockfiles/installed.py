@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from relhyg import jsonc
 from relhyg.errors import FileError
+from relhyg.formats import jsonc
 from relhyg.freshness.lockfiles.locked import LOCAL, Finder, Locked, Query, places
 from relhyg.npm import spec
 

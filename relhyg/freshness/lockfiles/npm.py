@@ -1,6 +1,6 @@
 """package-lock.json and npm-shrinkwrap.json, versions 1 to 3."""
 
-from relhyg import jsonc
+from relhyg.formats import jsonc
 from relhyg.freshness.lockfiles.locked import LOCAL, Finder, Locked, Query, from_reference, places
 
 

@@ -2,10 +2,11 @@
 
 import re
 
-from relhyg import files, jsonc, yaml
 from relhyg.errors import FileError
+from relhyg.formats import jsonc, yaml
 from relhyg.freshness.lockfiles.locked import Finder, Locked, Query, from_reference
 from relhyg.freshness.workspaces import KINDS
+from relhyg.system import files
 
 _DOCUMENT = re.compile(r"^lockfileVersion:", re.M)
 _BULK = re.compile(r"^(?:packages|snapshots|time):|^(?:---|\.\.\.)[ \t]*$", re.M)

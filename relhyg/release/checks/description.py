@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from relhyg import globs
 from relhyg.findings import Finding, Severity
+from relhyg.formats import globs
 from relhyg.release.document import Document
 from relhyg.release.fragment import UNPRINTABLE
 from relhyg.settings import Invariant

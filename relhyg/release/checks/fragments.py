@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from relhyg import globs
 from relhyg.findings import Finding, Severity
+from relhyg.formats import globs
 from relhyg.release import places
 from relhyg.release.checks.diff import Diff
 from relhyg.repo.git import Change

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from relhyg import files, jsonc, yaml
 from relhyg.errors import FileError
 from relhyg.findings import Finding, Severity
+from relhyg.formats import jsonc, yaml
 from relhyg.release import places
 from relhyg.release.checks.diff import Diff
 from relhyg.repo.release_please import Package
+from relhyg.system import files
 
 Reader = Callable[[str], object]  # from a file's text to the version in it
 _VERSIONED_NOTES = re.compile(r"(.*)/v?\d+\.\d+\.\d[^/]*\.md", re.I)

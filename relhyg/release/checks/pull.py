@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg import files, jsonc
 from relhyg.errors import FileError, UsageError
-from relhyg.machine import Machine
+from relhyg.formats import jsonc
 from relhyg.repo import event, release_please
 from relhyg.repo.release_please import Config
 from relhyg.settings import CheckPr
+from relhyg.system import files
+from relhyg.system.machine import Machine
 
 BODY_LIMIT = files.MIB
 

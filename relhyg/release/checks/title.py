@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from relhyg import jsonc
 from relhyg.findings import Finding, Severity
+from relhyg.formats import jsonc
 from relhyg.repo.release_please import Config
 
 _TITLE = re.compile(r"([\w-]+)(?:\([^()\s][^()]*\))?!?: +\S.*")

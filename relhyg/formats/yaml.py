@@ -5,8 +5,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from relhyg import files
 from relhyg.errors import FileError
+from relhyg.system import files
 
 SIZE_LIMIT = files.MIB  # for settings files, and for anything that needs the full parser
 _TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]*+){101}")

@@ -13,8 +13,9 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
-from relhyg import __version__, files
-from relhyg.http import (
+from relhyg import __version__
+from relhyg.system import files
+from relhyg.system.http import (
     Credential,
     Denied,
     HttpError,

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relhyg import files
 from relhyg.errors import FileError
+from relhyg.system import files
 
 MAX_DEPTH = 100
 _STRING = r'"(?:[^"\\]|\\.)*+"' + r"|'(?:[^'\\]|\\.)*+'"

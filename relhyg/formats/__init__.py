@@ -1,0 +1,1 @@
+"""Text formats, and safe access to what they parse into."""

@@ -1,0 +1,1 @@
+"""The operating system: files, processes, threads and HTTP."""
