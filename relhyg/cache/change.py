@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from relhyg.cache import guard, trash
 from relhyg.cache.entry import Action, Row
-from relhyg.cache.layouts import Site
-from relhyg.cache.locks import HostLocks
+from relhyg.cache.safety import guard, trash
 from relhyg.errors import RelhygError, describe
+from relhyg.hosts.layouts import Site
+from relhyg.hosts.lock import HostLocks
 
 
 @contextlib.contextmanager

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from relhyg.cache.config import Request
-from relhyg.cache.integrity import Defect
-from relhyg.cache.layouts import HOST, Site
+from relhyg.hosts.config import Request
+from relhyg.hosts.layouts import HOST, Site
+from relhyg.npm.integrity import Defect
 from relhyg.npm.spec import Spec
 
 

@@ -5,15 +5,15 @@ import os
 import re
 from pathlib import Path
 
-from relhyg.cache import integrity, scan, verdict
+from relhyg.cache import scan, verdict
 from relhyg.cache.entry import Entry
-from relhyg.cache.layouts import Style
 from relhyg.cache.plan import Plan, Step
-from relhyg.cache.tree import Tree
 from relhyg.errors import RelhygError
 from relhyg.formats import jsonc
-from relhyg.npm import versions
+from relhyg.hosts.layouts import Style
+from relhyg.npm import integrity, versions
 from relhyg.npm.spec import Kind
+from relhyg.npm.tree import Tree
 from relhyg.system import process
 from relhyg.system.machine import Machine
 

@@ -7,13 +7,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg.cache import guard, structure
 from relhyg.cache.entry import Entry
-from relhyg.cache.layouts import Site, Style
+from relhyg.cache.safety import guard
 from relhyg.cache.scan import MAX_NESTING
-from relhyg.cache.tree import Tree, read_manifest
 from relhyg.errors import FileError
 from relhyg.formats import jsonc
+from relhyg.hosts import structure
+from relhyg.hosts.layouts import Site, Style
+from relhyg.npm.tree import Tree, read_manifest
 from relhyg.system import disk
 
 STAGING_SECONDS = 3600  # as OpenCode's own clean-up

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from relhyg.cache import config, remote
+from relhyg.cache import remote
 from relhyg.cache.entry import Entry
 from relhyg.cache.remote import Head, Remote
-from relhyg.cache.tree import Tree
 from relhyg.errors import RelhygError
 from relhyg.formats import jsonc
+from relhyg.hosts import config
 from relhyg.npm import default_registry
 from relhyg.npm.packument import Packument
 from relhyg.npm.settings import Address, Settings
+from relhyg.npm.tree import Tree
 from relhyg.system import parallel
 from relhyg.system.machine import Machine
 

@@ -5,27 +5,16 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from relhyg.cache import (
-    change,
-    config,
-    guard,
-    host,
-    integrity,
-    layouts,
-    leftovers,
-    lookup,
-    projects,
-    scan,
-    trash,
-    verdict,
-)
+from relhyg.cache import change, leftovers, lookup, scan, verdict
 from relhyg.cache.entry import Action, Entry, Row, State
-from relhyg.cache.layouts import Site
 from relhyg.cache.leftovers import Leftover
 from relhyg.cache.names import reject_names
+from relhyg.cache.safety import guard, trash
 from relhyg.cache.verdict import Context, Verdict
 from relhyg.errors import UsageError, describe
-from relhyg.npm import npmrc, versions
+from relhyg.hosts import config, host, layouts, projects
+from relhyg.hosts.layouts import Site
+from relhyg.npm import integrity, npmrc, versions
 from relhyg.npm.settings import Settings
 from relhyg.system import disk, process
 from relhyg.system.machine import Machine

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import msgspec
 
-from relhyg.cache import change, flat, guard, journal, leftovers, npm_cache, scan, trash
+from relhyg.cache import change, leftovers, scan
 from relhyg.cache.entry import Action, Row
-from relhyg.cache.layouts import Site, Style
-from relhyg.cache.locks import HostLocks
 from relhyg.cache.lookup import Question
 from relhyg.cache.plan import Plan, Step
+from relhyg.cache.safety import flat, guard, journal, npm_cache, trash
 from relhyg.errors import RelhygError, describe
+from relhyg.hosts.layouts import Site, Style
+from relhyg.hosts.lock import HostLocks
 from relhyg.system import parallel
 from relhyg.system.machine import Machine
 

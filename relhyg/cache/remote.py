@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from relhyg.cache.tree import Manifest
 from relhyg.errors import RelhygError
 from relhyg.formats import jsonc
 from relhyg.npm import versions
+from relhyg.npm.tree import Manifest
 from relhyg.system import files, process
 from relhyg.system.machine import Machine
 

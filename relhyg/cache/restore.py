@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg.cache import change, flat, guard, layouts, leftovers, structure, trash
+from relhyg.cache import change, leftovers
 from relhyg.cache.entry import Action, Row, State
-from relhyg.cache.journal import Record
-from relhyg.cache.layouts import Site, Style
-from relhyg.cache.locks import HostLocks
 from relhyg.cache.names import reject_names
 from relhyg.cache.plan import relative_variables
-from relhyg.cache.tree import read_manifest
+from relhyg.cache.safety import flat, guard, trash
+from relhyg.cache.safety.journal import Record
 from relhyg.errors import RelhygError
 from relhyg.formats import jsonc
+from relhyg.hosts import layouts, structure
+from relhyg.hosts.layouts import Site, Style
+from relhyg.hosts.lock import HostLocks
 from relhyg.npm import spec, versions
 from relhyg.npm.spec import Kind
+from relhyg.npm.tree import read_manifest
 from relhyg.system import disk
 from relhyg.system.machine import Machine
 

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import msgspec
 
-from relhyg.cache import integrity, layouts, recognise, structure
-from relhyg.cache.config import Config, Request
 from relhyg.cache.entry import Entry
-from relhyg.cache.layouts import Site, Style
-from relhyg.cache.tree import Tree
 from relhyg.errors import FileError, describe
 from relhyg.formats import jsonc
-from relhyg.npm import spec, versions
+from relhyg.hosts import layouts, recognise, structure
+from relhyg.hosts.config import Config, Request
+from relhyg.hosts.layouts import Site, Style
+from relhyg.npm import integrity, spec, versions
 from relhyg.npm.spec import Spec
+from relhyg.npm.tree import Tree
 from relhyg.system import disk
 from relhyg.system.machine import Machine
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from relhyg.cache import remote
 from relhyg.cache.entry import Entry, State
-from relhyg.cache.layouts import Style
 from relhyg.cache.lookup import Answer
 from relhyg.cache.remote import Head
 from relhyg.formats import jsonc
+from relhyg.hosts.layouts import Style
 from relhyg.npm import versions
 from relhyg.npm.packument import Packument, Rules, pick
 from relhyg.npm.settings import AgeGate

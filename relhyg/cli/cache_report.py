@@ -7,10 +7,11 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg.cache import change, trash
+from relhyg.cache import change
 from relhyg.cache.entry import Action, Row, State
-from relhyg.cache.layouts import Site
+from relhyg.cache.safety import trash
 from relhyg.cli.terminal import Terminal, Text, aligned, counted
+from relhyg.hosts.layouts import Site
 from relhyg.system import files
 from relhyg.system.machine import Machine
 

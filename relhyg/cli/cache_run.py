@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from relhyg.cache import change, host, plan, purge, restore
+from relhyg.cache import change, plan, purge, restore
 from relhyg.cache.entry import Action, Row
 from relhyg.cli import cache_report
 from relhyg.cli.cache_report import Report, Space, count
 from relhyg.cli.invocation import Invocation
 from relhyg.errors import Exit
+from relhyg.hosts import host
 
 
 class Mode(NamedTuple):

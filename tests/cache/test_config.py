@@ -1,6 +1,6 @@
 import pytest
 
-from relhyg.cache import config
+from relhyg.hosts import config
 from tests.support.disk import write
 
 

@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from relhyg.cache import layouts, lookup, remote
+from relhyg.cache import lookup, remote
+from relhyg.hosts import layouts
 from relhyg.npm import spec
 from tests.support.disk import write
 from tests.support.home import GENERATION

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relhyg.cache import guard, layouts, trash
+from relhyg.cache.safety import guard, trash
+from relhyg.hosts import layouts
 from tests.support.disk import snapshot, write
 from tests.support.home import LAYOUTS
 from tests.support.marks import posix

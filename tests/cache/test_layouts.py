@@ -5,7 +5,8 @@ import pytest
 from pyfakefs.fake_filesystem import OSType
 from pyfakefs.fake_filesystem_unittest import Patcher
 
-from relhyg.cache import config, layouts, scan
+from relhyg.cache import scan
+from relhyg.hosts import config, layouts
 from relhyg.npm import spec
 from relhyg.system.machine import Machine
 from tests.support.disk import write

@@ -6,8 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from relhyg.cache import locks, plan, purge, trash
+from relhyg.cache import plan, purge
+from relhyg.cache.safety import trash
 from relhyg.formats import jsonc
+from relhyg.hosts import lock as locks
 from tests.support.disk import snapshot, write
 from tests.support.home import LAYOUTS
 from tests.support.registry import plugin_files

@@ -6,7 +6,8 @@ import time
 import psutil
 import pytest
 
-from relhyg.cache import install, trash
+from relhyg.cache import install
+from relhyg.cache.safety import trash
 from tests.support import fake_npm
 from tests.support.disk import snapshot
 from tests.support.marks import posix

@@ -3,12 +3,12 @@
 import contextlib
 import re
 
-from relhyg.cache import config
-from relhyg.cache.recognise import SDK_PACKAGES
-from relhyg.cache.tree import read_manifest
 from relhyg.errors import FileError
 from relhyg.formats import jsonc
+from relhyg.hosts import config
+from relhyg.hosts.recognise import SDK_PACKAGES
 from relhyg.npm import versions
+from relhyg.npm.tree import read_manifest
 from relhyg.system.machine import Machine
 
 _PROGRAM = re.compile(r"\.?opencode(?:2|-cli|-desktop)?(?:\.exe)?", re.I)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg.cache.layouts import Site, Style
-from relhyg.cache.tree import Manifest, Need, Tree, candidates
 from relhyg.formats import jsonc
+from relhyg.hosts.layouts import Site, Style
+from relhyg.npm.tree import Manifest, Need, Tree, candidates
 from relhyg.system import disk, files
 
 _CONDITIONS = ("bun", "node", "import", "default")

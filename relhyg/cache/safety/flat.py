@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from relhyg.cache import guard, trash
-from relhyg.cache.journal import Line
-from relhyg.cache.tree import LOCKFILE_LIMIT
+from relhyg.cache.safety import guard, trash
+from relhyg.cache.safety.journal import Line
 from relhyg.errors import FileError
 from relhyg.formats import jsonc
+from relhyg.npm.tree import LOCKFILE_LIMIT
 from relhyg.system import disk, files
 
 # bun.lock first: until package.json loses its line too, the host keeps loading the old copy.

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from relhyg.cache.tree import Tree, read_manifest
 from relhyg.errors import FileError
+from relhyg.npm.tree import Tree, read_manifest
 from relhyg.system import disk
 
 _PROJECT_KEYS = {"scripts", "devDependencies", "workspaces", "main", "exports"}

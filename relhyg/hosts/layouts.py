@@ -10,7 +10,8 @@ from urllib.parse import unquote
 
 import platformdirs
 
-from relhyg.cache import guard, structure
+from relhyg.cache.safety import guard
+from relhyg.hosts import structure
 from relhyg.npm.spec import NAME, Kind, Spec
 from relhyg.system.machine import Machine
 

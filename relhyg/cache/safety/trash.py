@@ -11,10 +11,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg.cache import guard, journal, locks
-from relhyg.cache.guard import Approved, Root
-from relhyg.cache.layouts import HOST
+from relhyg.cache.safety import guard, journal
+from relhyg.cache.safety.guard import Approved, Root
 from relhyg.errors import FileError, RelhygError, describe
+from relhyg.hosts import lock as locks
+from relhyg.hosts.layouts import HOST
 from relhyg.system import disk, files
 
 FOLDER = ".relhyg-trash"

@@ -2,8 +2,8 @@
 
 from collections.abc import Set
 
-from relhyg.cache.tree import Manifest
 from relhyg.formats import jsonc
+from relhyg.npm.tree import Manifest
 
 SDK_PACKAGES = ("@opencode-ai/plugin", "@opencode/plugin")
 _TOOLS = {

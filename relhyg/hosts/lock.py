@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from relhyg.cache import guard
-from relhyg.cache.layouts import HOST
+from relhyg.cache.safety import guard
 from relhyg.errors import FileError, RelhygError
 from relhyg.formats import jsonc
+from relhyg.hosts.layouts import HOST
 from relhyg.system.machine import Machine
 
 PATIENCE_SECONDS = 5.0

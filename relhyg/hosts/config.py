@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relhyg.cache.layouts import HOST, xdg_config
 from relhyg.errors import FileError
 from relhyg.formats import jsonc
+from relhyg.hosts.layouts import HOST, xdg_config
 from relhyg.npm import spec
 from relhyg.npm.spec import Spec
 from relhyg.system import files

@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from relhyg.cache import config
-from relhyg.cache.layouts import HOST
 from relhyg.errors import FileError
 from relhyg.formats import jsonc
+from relhyg.hosts import config
+from relhyg.hosts.layouts import HOST
 from relhyg.system import disk
 from relhyg.system.machine import Machine
 

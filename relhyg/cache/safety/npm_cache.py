@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from relhyg.cache import guard
+from relhyg.cache.safety import guard
 from relhyg.npm.settings import Settings
 from relhyg.system.machine import Machine
 

@@ -1,0 +1,1 @@
+"""The only code that moves or deletes anything in a cache."""

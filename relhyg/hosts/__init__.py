@@ -1,0 +1,1 @@
+"""The programs that load plugins: their folders, configs, projects and locks."""
