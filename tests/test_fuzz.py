@@ -13,9 +13,10 @@ from relhyg.formats import globs, jsonc, yaml
 from relhyg.freshness.lockfiles import bun, npm, pnpm, yarn
 from relhyg.freshness.lockfiles.locked import Query
 from relhyg.npm import npmrc, spec, versions
-from relhyg.release import body, fragment, lint
-from relhyg.release.checks import description
-from relhyg.release.defuse import defuse
+from relhyg.release.checks.pull_request import description
+from relhyg.release.notes import body
+from relhyg.release.notes.fragments import fragment, lint
+from relhyg.release.notes.markdown.defuse import defuse
 from relhyg.repo.release_please import Config, Package
 from relhyg.settings import Invariant, Notes
 from tests.support import hostile

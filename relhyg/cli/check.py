@@ -29,8 +29,8 @@ def check_pr(
     """
     from relhyg import findings
     from relhyg.cli import formats
-    from relhyg.release import checks
-    from relhyg.release.checks import pull
+    from relhyg.release.checks import pull_request as checks
+    from relhyg.release.checks.pull_request import pull
     from relhyg.repo.checkout import Checkout
 
     given = pull.Given(base, title, body_file, author, label or [])

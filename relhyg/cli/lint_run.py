@@ -9,7 +9,7 @@ from relhyg.cli import formats
 from relhyg.cli.invocation import Invocation
 from relhyg.cli.terminal import counted
 from relhyg.errors import Exit, UsageError
-from relhyg.release import fragment, lint, places, template
+from relhyg.release.notes.fragments import fragment, lint, places, template
 from relhyg.repo import release_please
 from relhyg.repo.checkout import Checkout
 

@@ -6,8 +6,8 @@ from relhyg.cli import actions
 from relhyg.cli.invocation import Invocation
 from relhyg.cli.terminal import Text, counted
 from relhyg.errors import Exit
-from relhyg.release import archive, body, compose
-from relhyg.release.notes import Notes, Project
+from relhyg.release.notes import archive, body, compose
+from relhyg.release.notes.gather import Notes, Project
 from relhyg.repo.checkout import Checkout
 
 

@@ -5,9 +5,9 @@ from relhyg.cli.invocation import Invocation
 from relhyg.cli.terminal import counted
 from relhyg.errors import Exit, RelhygError, UsageError
 from relhyg.formats import markdown
-from relhyg.release import publish
-from relhyg.release.notes import Project
-from relhyg.release.publish import Outcome, Target
+from relhyg.release.notes import publish
+from relhyg.release.notes.gather import Project
+from relhyg.release.notes.publish import Outcome, Target
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.github import GitHub
 

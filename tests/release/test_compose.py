@@ -3,8 +3,8 @@ import re
 import pytest
 from hypothesis import given, settings
 
-from relhyg.release import body, compose
-from relhyg.release.defuse import defuse
+from relhyg.release.notes import body, compose
+from relhyg.release.notes.markdown.defuse import defuse
 from tests.support import hostile
 from tests.support.page import LINKS, composed, dom, html, prose, sections, texts
 

@@ -1,6 +1,6 @@
 import pytest
 
-from relhyg.release.body import END, START
+from relhyg.release.notes.body import END, START
 from tests.support.github import TOKEN, GitHub, release_pr_body
 from tests.support.repo import note
 from tests.support.server import Reply, Server

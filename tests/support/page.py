@@ -4,10 +4,11 @@ import cmarkgfm
 import html5lib
 from cmarkgfm.cmark import Options
 
-from relhyg.release import compose, fragment
-from relhyg.release.links import Links
-from relhyg.release.outline import outline
-from relhyg.release.selection import Note
+from relhyg.release.notes import compose
+from relhyg.release.notes.fragments import fragment
+from relhyg.release.notes.fragments.outline import outline
+from relhyg.release.notes.links import Links
+from relhyg.release.notes.selection import Note
 from relhyg.settings import Notes
 from tests.support.repo import note
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from relhyg.release import places
-from relhyg.release.lineage import Lineage
+from relhyg.release.notes.fragments import places
+from relhyg.release.notes.history.lineage import Lineage
 from relhyg.repo.git import Blob, Commit, Git, ShallowClone
 from relhyg.system import parallel
 

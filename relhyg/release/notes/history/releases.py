@@ -9,7 +9,7 @@ from typing import Any
 from relhyg.errors import FileError, RelhygError
 from relhyg.formats import jsonc
 from relhyg.npm.versions import Version
-from relhyg.release.tags import Release, Tags, version_in
+from relhyg.release.notes.history.tags import Release, Tags, version_in
 from relhyg.repo.git import Commit, Git, ShallowClone
 from relhyg.repo.release_please import Config, Package
 from relhyg.system import files

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from relhyg.findings import Finding, Severity
 from relhyg.formats import globs
-from relhyg.release import places
-from relhyg.release.checks.diff import Diff
+from relhyg.release.checks.pull_request.diff import Diff
+from relhyg.release.notes.fragments import places
 from relhyg.repo.git import Change
 
 INVISIBLE = (
@@ -57,7 +57,7 @@ def required(diff: Diff) -> Iterator[Finding]:
 def linted(diff: Diff) -> Iterator[Finding]:
     pending = list(_pending(diff))
     if written := {path: new for path, _, new in pending if new}:
-        from relhyg.release import fragment, lint
+        from relhyg.release.notes.fragments import fragment, lint
 
         for note in fragment.from_git(diff.git, written):
             for finding in lint.lint(note, diff.config, diff.checkout.settings.notes.types):

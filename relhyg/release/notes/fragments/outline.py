@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from relhyg.formats import markdown
-from relhyg.release import contain, places
-from relhyg.release.document import Document, Edit, Node
-from relhyg.release.fragment import TITLE_LIMIT, Fragment, one_line
-from relhyg.release.links import Links
+from relhyg.release.notes.fragments import places
+from relhyg.release.notes.fragments.fragment import TITLE_LIMIT, Fragment, one_line
+from relhyg.release.notes.links import Links
+from relhyg.release.notes.markdown import contain
+from relhyg.release.notes.markdown.document import Document, Edit, Node
 
 _STOCK = re.compile(
     r"\W*(?:summary|overview|description|details|background|context|motivation|problem|why|what"

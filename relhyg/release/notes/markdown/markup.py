@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from relhyg.release.document import Document
+from relhyg.release.notes.markdown.document import Document
 
 _VOID = frozenset(b"br hr img source wbr".split())
 _SELF_ENDING = frozenset(b"dd dt li p tbody td tfoot th thead tr".split())

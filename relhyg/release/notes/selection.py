@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from relhyg.release import fragment, places
-from relhyg.release.additions import Additions, pull_request
-from relhyg.release.fragment import Fragment
-from relhyg.release.links import Links
-from relhyg.release.outline import Outline, outline
+from relhyg.release.notes.fragments import fragment, places
+from relhyg.release.notes.fragments.fragment import Fragment
+from relhyg.release.notes.fragments.outline import Outline, outline
+from relhyg.release.notes.history.additions import Additions, pull_request
+from relhyg.release.notes.links import Links
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.git import Blob
 from relhyg.repo.release_please import Config, Package

@@ -4,8 +4,8 @@ import posixpath
 from functools import cached_property
 
 from relhyg.errors import RelhygError, UsageError
-from relhyg.release import places
-from relhyg.release.checks.pull import Pull
+from relhyg.release.checks.pull_request.pull import Pull
+from relhyg.release.notes.fragments import places
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.git import Git, ShallowClone
 from relhyg.repo.release_please import Config
@@ -36,8 +36,8 @@ class Diff:
     @cached_property
     def unreleased(self) -> set[str]:
         """On the base as it is now, which may have been released since the branch left it."""
-        from relhyg.release.additions import Additions
-        from relhyg.release.history import History
+        from relhyg.release.notes.history.additions import Additions
+        from relhyg.release.notes.history.releases import History
 
         history, found = History(self.git, self.config), set[str]()
         shared = [places.RELEASES] if places.has_shared_folder(self.config) else []

@@ -7,8 +7,8 @@ from functools import partial
 from relhyg.errors import FileError
 from relhyg.findings import Finding, Severity
 from relhyg.formats import jsonc, yaml
-from relhyg.release import places
-from relhyg.release.checks.diff import Diff
+from relhyg.release.checks.pull_request.diff import Diff
+from relhyg.release.notes.fragments import places
 from relhyg.repo.release_please import Package
 from relhyg.system import files
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from relhyg.release.document import Document, Edit, Node
+from relhyg.release.notes.markdown.document import Document, Edit, Node
 
 _LINE_END = re.compile(rb"[ \t]*\n")
 _STRAY_BACKTICK = re.compile(rb"(?<!\\)`")

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from relhyg.errors import describe
-from relhyg.release import fragment, places
-from relhyg.release.additions import Additions
-from relhyg.release.history import History
-from relhyg.release.lineage import Lineage
-from relhyg.release.notes import Project
-from relhyg.release.tags import Release
+from relhyg.release.notes.fragments import fragment, places
+from relhyg.release.notes.gather import Project
+from relhyg.release.notes.history.additions import Additions
+from relhyg.release.notes.history.lineage import Lineage
+from relhyg.release.notes.history.releases import History
+from relhyg.release.notes.history.tags import Release
 from relhyg.repo.git import Git, ShallowClone
 from relhyg.repo.release_please import Package
 

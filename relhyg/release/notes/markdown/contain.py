@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from relhyg.formats import markdown
-from relhyg.release import ambiguity, markup
-from relhyg.release.document import Document, Edit, Node
-from relhyg.release.fragment import one_line
-from relhyg.release.links import Links
+from relhyg.release.notes.fragments.fragment import one_line
+from relhyg.release.notes.links import Links
+from relhyg.release.notes.markdown import ambiguity, markup
+from relhyg.release.notes.markdown.document import Document, Edit, Node
 
 ROUNDS = 20
 DELIMITER = re.compile(r"^---[ \t]*$", re.M)

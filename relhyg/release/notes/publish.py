@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 from relhyg.errors import RelhygError, UsageError
 from relhyg.formats import jsonc
-from relhyg.release import body, compose
-from relhyg.release.defuse import defuse
-from relhyg.release.notes import Notes, Project
+from relhyg.release.notes import body, compose
+from relhyg.release.notes.gather import Notes, Project
+from relhyg.release.notes.markdown.defuse import defuse
 from relhyg.repo import github, release_please
 from relhyg.repo.github import GitHub
 from relhyg.system import http

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from relhyg.errors import RelhygError, UsageError
 from relhyg.npm.versions import Version
-from relhyg.release import compose
-from relhyg.release.compose import Section
-from relhyg.release.history import History
-from relhyg.release.links import Links
-from relhyg.release.selection import Selector, Span
+from relhyg.release.notes import compose
+from relhyg.release.notes.compose import Section
+from relhyg.release.notes.history.releases import History
+from relhyg.release.notes.links import Links
+from relhyg.release.notes.selection import Selector, Span
 from relhyg.repo import release_please
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.git import Git, ShallowClone

@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from relhyg.formats import markdown
-from relhyg.release.fragment import known_type, one_line
-from relhyg.release.links import Links
-from relhyg.release.selection import Note
+from relhyg.release.notes.fragments.fragment import known_type, one_line
+from relhyg.release.notes.links import Links
+from relhyg.release.notes.selection import Note
 
 TOP_LEVEL = 2  # the level of release-please's version heading
 

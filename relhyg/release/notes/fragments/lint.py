@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 
 from relhyg.errors import FileError
 from relhyg.findings import Finding, Severity
-from relhyg.release import fragment, markup, places
-from relhyg.release.document import Document
-from relhyg.release.fragment import Fragment
-from relhyg.release.markup import Flaw
+from relhyg.release.notes.fragments import fragment, places
+from relhyg.release.notes.fragments.fragment import Fragment
+from relhyg.release.notes.markdown import markup
+from relhyg.release.notes.markdown.document import Document
+from relhyg.release.notes.markdown.markup import Flaw
 from relhyg.repo.release_please import Config
 from relhyg.system import files
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from relhyg.formats import markdown
-from relhyg.release import markup
-from relhyg.release.document import Document
+from relhyg.release.notes.markdown import markup
+from relhyg.release.notes.markdown.document import Document
 
 _MAY_ACT = re.compile(r"[@&]|clos|fix|resolv", re.I)
 _ACTS = re.compile(

@@ -5,7 +5,7 @@ import re
 
 from relhyg.errors import UsageError
 from relhyg.formats import yaml
-from relhyg.release import fragment, lint, places
+from relhyg.release.notes.fragments import fragment, lint, places
 from relhyg.repo import release_please
 from relhyg.repo.checkout import Checkout
 

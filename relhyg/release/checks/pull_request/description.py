@@ -6,8 +6,8 @@ from functools import partial
 
 from relhyg.findings import Finding, Severity
 from relhyg.formats import globs
-from relhyg.release.document import Document
-from relhyg.release.fragment import UNPRINTABLE
+from relhyg.release.notes.fragments.fragment import UNPRINTABLE
+from relhyg.release.notes.markdown.document import Document
 from relhyg.settings import Invariant
 
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.S)

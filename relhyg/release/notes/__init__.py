@@ -1,0 +1,1 @@
+"""Gathers fragments into the notes of a release, and publishes them."""

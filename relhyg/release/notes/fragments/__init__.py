@@ -1,0 +1,1 @@
+"""A fragment is one file that holds the release note for one change."""

@@ -1,0 +1,1 @@
+"""What git knows: the releases, and which commit added each fragment."""
