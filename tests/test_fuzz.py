@@ -10,8 +10,8 @@ import pytest
 from relhyg.cache import remote
 from relhyg.errors import RelhygError
 from relhyg.formats import globs, jsonc, yaml
-from relhyg.freshness.lockfiles import bun, npm, pnpm, yarn
-from relhyg.freshness.lockfiles.locked import Query
+from relhyg.freshness.project.lockfiles import bun, npm, pnpm, yarn
+from relhyg.freshness.project.lockfiles.locked import Query
 from relhyg.npm import npmrc, spec, versions
 from relhyg.release.checks.pull_request import description
 from relhyg.release.notes import body

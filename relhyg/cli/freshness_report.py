@@ -7,9 +7,9 @@ from relhyg.cli import formats
 from relhyg.cli.terminal import Terminal, Text, aligned, counted, harmless
 from relhyg.findings import Finding, Severity
 from relhyg.formats import markdown
-from relhyg.freshness import pins
 from relhyg.freshness.assess import State
 from relhyg.freshness.judge import Report, distance
+from relhyg.freshness.project import pins
 from relhyg.freshness.survey import Row
 from relhyg.settings import FAILURES
 

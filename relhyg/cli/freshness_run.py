@@ -10,8 +10,10 @@ from relhyg.cli import actions, freshness_report
 from relhyg.cli.invocation import Invocation
 from relhyg.errors import Exit, RelhygError, UsageError
 from relhyg.findings import Finding, Severity
-from relhyg.freshness import judge, lookup, survey, workspaces
+from relhyg.freshness import judge, survey
 from relhyg.freshness.judge import Report
+from relhyg.freshness.project import workspaces
+from relhyg.freshness.registries import lookup
 from relhyg.repo.checkout import Checkout
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from relhyg.freshness.declared import admits
+from relhyg.freshness.project.declared import admits
 from relhyg.npm import versions
 from relhyg.npm.packument import Packument, Rules, pick
 from relhyg.npm.spec import Kind, Spec

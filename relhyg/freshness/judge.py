@@ -6,8 +6,8 @@ from typing import NamedTuple
 from relhyg.findings import Finding, Severity
 from relhyg.formats import globs
 from relhyg.freshness.assess import Standing, State
+from relhyg.freshness.project.workspaces import PEER
 from relhyg.freshness.survey import ENGINE, Row, Survey
-from relhyg.freshness.workspaces import PEER
 from relhyg.npm import versions
 from relhyg.npm.spec import Kind
 

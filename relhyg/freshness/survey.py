@@ -9,13 +9,15 @@ from typing import NamedTuple
 from relhyg.errors import RelhygError
 from relhyg.findings import Finding, Severity
 from relhyg.formats import globs, jsonc
-from relhyg.freshness import assess, dialects, lockfiles, lookup, pins, workspaces
-from relhyg.freshness.age import AgeLimit
+from relhyg.freshness import assess
 from relhyg.freshness.assess import Standing, State
-from relhyg.freshness.declared import Dependency, Resolver
-from relhyg.freshness.lockfiles import Lock
-from relhyg.freshness.registries import Registries, Route
-from relhyg.freshness.workspaces import Project, Workspace
+from relhyg.freshness.project import lockfiles, pins, workspaces
+from relhyg.freshness.project.declared import Dependency, Resolver
+from relhyg.freshness.project.lockfiles import Lock
+from relhyg.freshness.project.workspaces import Project, Workspace
+from relhyg.freshness.registries import dialects, lookup
+from relhyg.freshness.registries.age import AgeLimit
+from relhyg.freshness.registries.routes import Registries, Route
 from relhyg.npm import spec
 from relhyg.npm.spec import Spec
 from relhyg.repo.checkout import Checkout

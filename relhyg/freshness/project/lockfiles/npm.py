@@ -1,7 +1,14 @@
 """package-lock.json and npm-shrinkwrap.json, versions 1 to 3."""
 
 from relhyg.formats import jsonc
-from relhyg.freshness.lockfiles.locked import LOCAL, Finder, Locked, Query, from_reference, places
+from relhyg.freshness.project.lockfiles.locked import (
+    LOCAL,
+    Finder,
+    Locked,
+    Query,
+    from_reference,
+    places,
+)
 
 
 def read(text: str, source: object) -> Finder:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relhyg.formats import jsonc
-from relhyg.freshness.lockfiles import bun, installed, npm, pnpm, yarn
-from relhyg.freshness.lockfiles.locked import Finder
-from relhyg.freshness.workspaces import Project
+from relhyg.freshness.project.lockfiles import bun, installed, npm, pnpm, yarn
+from relhyg.freshness.project.lockfiles.locked import Finder
+from relhyg.freshness.project.workspaces import Project
 from relhyg.system import files
 
 SIZE_LIMIT = 128 * files.MIB

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from relhyg.errors import FileError, RelhygError, UsageError
-from relhyg.freshness.dialects import Source
+from relhyg.freshness.registries.dialects import Source
 from relhyg.npm import default_registry, npmrc, spec
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.settings import Address, Settings

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from relhyg.formats import jsonc
-from relhyg.freshness.lockfiles import Lock
-from relhyg.freshness.lockfiles.locked import LOCAL, Locked, Query
-from relhyg.freshness.workspaces import PEER, Project, Workspace
+from relhyg.freshness.project.lockfiles import Lock
+from relhyg.freshness.project.lockfiles.locked import LOCAL, Locked, Query
+from relhyg.freshness.project.workspaces import PEER, Project, Workspace
 from relhyg.npm import spec, versions
 from relhyg.npm.spec import Kind, Spec
 

@@ -1,7 +1,7 @@
 """bun.lock."""
 
 from relhyg.formats import jsonc
-from relhyg.freshness.lockfiles.locked import Finder, Locked, Query, from_reference
+from relhyg.freshness.project.lockfiles.locked import Finder, Locked, Query, from_reference
 
 
 def read(text: str, source: object) -> Finder:

@@ -7,7 +7,7 @@ from pathlib import Path
 from relhyg.errors import FileError
 from relhyg.findings import Finding, Severity
 from relhyg.formats import globs
-from relhyg.freshness.declared import Dependency
+from relhyg.freshness.project.declared import Dependency
 from relhyg.npm import spec, versions
 from relhyg.repo.checkout import Checkout
 from relhyg.settings import FILE, Pin

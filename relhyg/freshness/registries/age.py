@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from relhyg.errors import UsageError
 from relhyg.formats import globs
-from relhyg.freshness.dialects import AGE, EXEMPT, Source
-from relhyg.freshness.lockfiles import Lock
+from relhyg.freshness.project.lockfiles import Lock
+from relhyg.freshness.registries.dialects import AGE, EXEMPT, Source
 from relhyg.npm import npmrc, spec, versions
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import Rules

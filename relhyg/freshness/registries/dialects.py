@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relhyg.formats import jsonc, yaml
-from relhyg.freshness.workspaces import Project
+from relhyg.freshness.project.workspaces import Project
 from relhyg.npm import npmrc
 from relhyg.npm.npmrc import Layer
 from relhyg.system import files

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from relhyg.errors import RelhygError
-from relhyg.freshness.registries import Registries, Route
+from relhyg.freshness.registries.routes import Registries, Route
 from relhyg.npm.digest import Digest, Store
 from relhyg.npm.packument import Packument
 from relhyg.system import parallel

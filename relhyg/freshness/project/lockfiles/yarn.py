@@ -2,7 +2,7 @@
 
 import re
 
-from relhyg.freshness.lockfiles.locked import Finder, Locked, Query, from_reference
+from relhyg.freshness.project.lockfiles.locked import Finder, Locked, Query, from_reference
 
 # YAML writes a very long key as `? key`, with the colon on the next line.
 _ENTRY = re.compile(r"^(?:\? (.+)\n:\n?|([^\s#].*):[ \t]*\n)((?:[ \t].*\n?)*+)", re.M)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from relhyg.errors import FileError
 from relhyg.formats import jsonc
-from relhyg.freshness.lockfiles.locked import LOCAL, Finder, Locked, Query, places
+from relhyg.freshness.project.lockfiles.locked import LOCAL, Finder, Locked, Query, places
 from relhyg.npm import spec
 
 

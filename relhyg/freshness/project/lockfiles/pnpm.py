@@ -4,8 +4,8 @@ import re
 
 from relhyg.errors import FileError
 from relhyg.formats import jsonc, yaml
-from relhyg.freshness.lockfiles.locked import Finder, Locked, Query, from_reference
-from relhyg.freshness.workspaces import KINDS
+from relhyg.freshness.project.lockfiles.locked import Finder, Locked, Query, from_reference
+from relhyg.freshness.project.workspaces import KINDS
 from relhyg.system import files
 
 _DOCUMENT = re.compile(r"^lockfileVersion:", re.M)

@@ -1,0 +1,1 @@
+"""Reads a project: its workspaces, what they declare and what is locked."""

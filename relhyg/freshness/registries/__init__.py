@@ -1,0 +1,1 @@
+"""Each package manager's settings, and the look-ups that follow them."""
