@@ -11,7 +11,8 @@ from typing import Annotated
 import typer
 
 from relhyg import __version__
-from relhyg.cli import cache, check, freshness, notes
+from relhyg.cli.commands import cache, freshness, notes
+from relhyg.cli.commands import check_pr as check
 from relhyg.errors import Exit
 from relhyg.system import process
 

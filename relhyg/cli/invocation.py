@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import typer
 
-from relhyg.cli.terminal import Terminal
+from relhyg.cli.output.terminal import Terminal
 from relhyg.errors import Exit, RelhygError, describe
 from relhyg.system.machine import Machine
 
@@ -44,7 +44,7 @@ def invoked(output_format: str = "text", lists: tuple[str, ...] = ()) -> Iterato
         if output_format == "json":
             out.json({**{key: [] for key in lists}, "error": describe(error)})
         elif output_format == "github" and run:
-            from relhyg.cli import actions
+            from relhyg.cli.output import actions
 
             actions.report_error(run, describe(error))
         code = error.exit_code if isinstance(error, RelhygError) else Exit.UNFINISHED

@@ -27,7 +27,7 @@ def new(
 
     Example: relhyg notes new faster-start --type feature
     """
-    from relhyg.cli import lint_run
+    from relhyg.cli.commands import lint_run
 
     with invoked() as run:
         lint_run.new(run, slug, title, kind)
@@ -45,7 +45,7 @@ def lint(
 
     Example: relhyg notes lint docs/releases/pending/faster-start.md
     """
-    from relhyg.cli import lint_run
+    from relhyg.cli.commands import lint_run
 
     with invoked(output_format, ("findings",)) as run:
         raise typer.Exit(lint_run.lint_files(run, files or []))
@@ -68,7 +68,7 @@ def preview(
 
     Example: relhyg notes preview --to v1.2.0
     """
-    from relhyg.cli import notes_run
+    from relhyg.cli.commands import notes_run
 
     with invoked(output_format, ("fragments",)) as run:
         raise typer.Exit(notes_run.preview(run, start, end, package))
@@ -87,7 +87,7 @@ def update_pr(
 
     Example: relhyg notes update-pr --dry-run
     """
-    from relhyg.cli import publish_run
+    from relhyg.cli.commands import publish_run
 
     with invoked(output_format, ("targets",)) as run:
         raise typer.Exit(publish_run.update_pr(run, base, dry_run))
@@ -105,7 +105,7 @@ def update_release(
 
     Example: relhyg notes update-release --tag v1.2.0 --dry-run
     """
-    from relhyg.cli import publish_run
+    from relhyg.cli.commands import publish_run
 
     with invoked(output_format, ("targets",)) as run:
         raise typer.Exit(publish_run.update_releases(run, tag or [], dry_run))
@@ -119,7 +119,7 @@ def archive(
 
     Example: relhyg notes archive --dry-run
     """
-    from relhyg.cli import notes_run
+    from relhyg.cli.commands import notes_run
 
     with invoked(output_format, ("moves",)) as run:
         raise typer.Exit(notes_run.archive_released(run, dry_run))

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from relhyg.cli import actions
 from relhyg.cli.invocation import Invocation
-from relhyg.cli.terminal import Terminal, Text, counted, harmless
+from relhyg.cli.output import actions
+from relhyg.cli.output.terminal import Terminal, Text, counted, harmless
 from relhyg.findings import Finding, Severity
 from relhyg.formats import markdown
 

@@ -7,9 +7,9 @@ import msgspec
 
 from relhyg.cache import change, plan, purge, restore
 from relhyg.cache.entry import Action, Row
-from relhyg.cli import cache_report
-from relhyg.cli.cache_report import Report, Space, count
 from relhyg.cli.invocation import Invocation
+from relhyg.cli.output import cache_report
+from relhyg.cli.output.cache_report import Report, Space, count
 from relhyg.errors import Exit
 from relhyg.hosts import host
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from relhyg import findings
-from relhyg.cli import formats
 from relhyg.cli.invocation import Invocation
-from relhyg.cli.terminal import counted
+from relhyg.cli.output import formats
+from relhyg.cli.output.terminal import counted
 from relhyg.errors import Exit, UsageError
 from relhyg.release.notes.fragments import fragment, lint, places, template
 from relhyg.repo import release_please

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from relhyg.cli import actions
 from relhyg.cli.invocation import Invocation
-from relhyg.cli.terminal import Text, counted
+from relhyg.cli.output import actions
+from relhyg.cli.output.terminal import Text, counted
 from relhyg.errors import Exit
 from relhyg.release.notes import archive, body, compose
 from relhyg.release.notes.gather import Notes, Project

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relhyg import findings
-from relhyg.cli import actions, freshness_report
 from relhyg.cli.invocation import Invocation
+from relhyg.cli.output import actions, freshness_report
 from relhyg.errors import Exit, RelhygError, UsageError
 from relhyg.findings import Finding, Severity
 from relhyg.freshness import judge, survey

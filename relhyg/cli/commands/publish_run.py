@@ -1,8 +1,9 @@
 """Runs `notes update-pr` and `notes update-release`."""
 
-from relhyg.cli import actions, notes_run
+from relhyg.cli.commands import notes_run
 from relhyg.cli.invocation import Invocation
-from relhyg.cli.terminal import counted
+from relhyg.cli.output import actions
+from relhyg.cli.output.terminal import counted
 from relhyg.errors import Exit, RelhygError, UsageError
 from relhyg.formats import markdown
 from relhyg.release.notes import publish

@@ -28,7 +28,7 @@ def check_pr(
     Example: relhyg check-pr --base main --title "fix: stop the crash"
     """
     from relhyg import findings
-    from relhyg.cli import formats
+    from relhyg.cli.output import formats
     from relhyg.release.checks import pull_request as checks
     from relhyg.release.checks.pull_request import pull
     from relhyg.repo.checkout import Checkout

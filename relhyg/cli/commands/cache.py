@@ -46,7 +46,7 @@ def clean_cache(
     Example: relhyg clean-cache --dry-run
     """
     from relhyg.cache.plan import Options
-    from relhyg.cli import cache_run
+    from relhyg.cli.commands import cache_run
 
     options = Options(names or (), force, registry, host_version, prune, reinstall)
     with invoked(output_format, _LISTS) as run:
@@ -64,7 +64,7 @@ def restore(
 
     Example: relhyg restore my-plugin --yes
     """
-    from relhyg.cli import cache_run
+    from relhyg.cli.commands import cache_run
 
     with invoked(output_format, _LISTS) as run:
         mode = cache_run.Mode(dry_run=dry_run, check=False, yes=yes)

@@ -63,7 +63,7 @@ def freshness(
 
     Example: relhyg freshness --fail-on deprecated
     """
-    from relhyg.cli import freshness_run
+    from relhyg.cli.commands import freshness_run
 
     asked = freshness_run.Flags(
         only or [],

@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 
-from relhyg.cli import formats
-from relhyg.cli.terminal import Terminal, Text, aligned, counted, harmless
+from relhyg.cli.output import formats
+from relhyg.cli.output.terminal import Terminal, Text, aligned, counted, harmless
 from relhyg.findings import Finding, Severity
 from relhyg.formats import markdown
 from relhyg.freshness.assess import State

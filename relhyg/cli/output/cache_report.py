@@ -10,7 +10,7 @@ from typing import NamedTuple
 from relhyg.cache import change
 from relhyg.cache.entry import Action, Row, State
 from relhyg.cache.safety import trash
-from relhyg.cli.terminal import Terminal, Text, aligned, counted
+from relhyg.cli.output.terminal import Terminal, Text, aligned, counted
 from relhyg.hosts.layouts import Site
 from relhyg.system import files
 from relhyg.system.machine import Machine

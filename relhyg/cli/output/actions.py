@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from relhyg.cli.invocation import Invocation
-from relhyg.cli.terminal import harmless
+from relhyg.cli.output.terminal import harmless
 from relhyg.errors import describe
 from relhyg.findings import Finding, Severity
 from relhyg.formats import markdown
