@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 from relhyg import __version__
 from relhyg.errors import FileError, UsageError
+from relhyg.formats import toml
 from relhyg.system import files
 
 FILE = "relhyg.toml"
@@ -21,7 +22,7 @@ RULES = [
 ]
 
 
-class Notes(NamedTuple):
+class NotesSettings(NamedTuple):
     types: dict[str, str] = {  # noqa: RUF012
         "breaking": "Breaking changes",
         "feature": "Features",
@@ -39,7 +40,7 @@ class Invariant(NamedTuple):
     paths: tuple[str, ...] = ()
 
 
-class CheckPr(NamedTuple):
+class CheckPrSettings(NamedTuple):
     disable: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
     ignore_paths: tuple[str, ...] = ()
@@ -59,7 +60,7 @@ class Pin(NamedTuple):
     pattern: str | None = None
 
 
-class Freshness(NamedTuple):
+class FreshnessSettings(NamedTuple):
     max_minors: int = 5
     fail_on: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
@@ -70,9 +71,9 @@ class Freshness(NamedTuple):
 
 class Settings(NamedTuple):
     required_version: str | None = None
-    notes: Notes = Notes()
-    check_pr: CheckPr = CheckPr()
-    freshness: Freshness = Freshness()
+    notes: NotesSettings = NotesSettings()
+    check_pr: CheckPrSettings = CheckPrSettings()
+    freshness: FreshnessSettings = FreshnessSettings()
 
 
 def load(root: Path) -> Settings:
@@ -80,7 +81,7 @@ def load(root: Path) -> Settings:
         text = files.read_text(root / FILE)
         if text is None:
             return Settings()
-        written = files.parse_toml(text, FILE)
+        written = toml.parse(text, FILE)
     except FileError as error:
         raise UsageError(str(error)) from None
     mistakes: list[str] = []

@@ -18,7 +18,7 @@ from relhyg.release.notes import body
 from relhyg.release.notes.fragments import fragment, lint
 from relhyg.release.notes.markdown.defuse import defuse
 from relhyg.repo.release_please import Config, Package
-from relhyg.settings import Invariant, Notes
+from relhyg.settings import Invariant, NotesSettings
 from tests.support import hostile
 from tests.support.page import composed
 from tests.support.repo import note
@@ -42,7 +42,7 @@ def read_spec(text):
 def read_fragment(text):
     defuse(composed(text))
     config = Config([Package()], "", None, [])
-    lint.lint(fragment.parse(note("a"), text.encode()), config, Notes().types)
+    lint.lint(fragment.parse(note("a"), text.encode()), config, NotesSettings().types)
 
 
 def read_body(text):

@@ -9,7 +9,7 @@ from relhyg.cache import scan, verdict
 from relhyg.cache.entry import Entry
 from relhyg.cache.plan import Plan, Step
 from relhyg.errors import RelhygError
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.hosts.layouts import Style
 from relhyg.npm import integrity, versions
 from relhyg.npm.spec import Kind
@@ -73,9 +73,9 @@ def _checked(entry: Entry, tree: Tree, host: str | None) -> str | None:
     if defect := integrity.find_defect(tree, entry.name, entry.site):
         raise RelhygError(f"the update is broken: {defect.text}")
     manifest = tree.manifest(place)
-    version = jsonc.text_at(manifest, "version")
+    version = parsed.text_at(manifest, "version")
     if cause := verdict.host_conflict(
-        entry, version, jsonc.text_at(manifest, "engines", "opencode"), host
+        entry, version, parsed.text_at(manifest, "engines", "opencode"), host
     ):
         raise RelhygError(cause)
     commit = scan.recorded_commit(tree, entry.name) if entry.spec.kind is Kind.GIT else None

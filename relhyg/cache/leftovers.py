@@ -11,7 +11,7 @@ from relhyg.cache.entry import Entry
 from relhyg.cache.safety import guard
 from relhyg.cache.scan import MAX_NESTING
 from relhyg.errors import FileError
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.hosts import structure
 from relhyg.hosts.layouts import Site, Style
 from relhyg.npm.tree import Tree, read_manifest
@@ -51,7 +51,7 @@ def generations(kept: Sequence[Entry]) -> Iterator[Leftover]:
             for folder in structure.generations(entry.path)[:-1]:
                 package = folder / "node_modules" / entry.name
                 if not any(map(disk.is_link, disk.steps(entry.path, package))):
-                    version = jsonc.text_at(read_manifest(package), "version")
+                    version = parsed.text_at(read_manifest(package), "version")
                     key = f"{entry.key}/{folder.name}"
                     yield Leftover(
                         entry.site, key, entry.name, version, "a newer generation replaced it"
@@ -99,7 +99,7 @@ def _borrows(entry: Entry, stray: Path) -> bool:
     try:
         places = tree.reachable([f"node_modules/{entry.name}"])
         unmet = [need.name for place in places for need in tree.needs(place) if not need.found_at]
-        unmet += jsonc.table(tree.manifest(f"node_modules/{entry.name}"), "devDependencies")
+        unmet += parsed.table(tree.manifest(f"node_modules/{entry.name}"), "devDependencies")
         return any(os.path.lexists(stray / name) for name in unmet)
     except (FileError, OSError):
         return True

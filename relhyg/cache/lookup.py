@@ -9,11 +9,11 @@ from relhyg.cache import remote
 from relhyg.cache.entry import Entry
 from relhyg.cache.remote import Head, Remote
 from relhyg.errors import RelhygError
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.hosts import config
 from relhyg.npm import default_registry
 from relhyg.npm.packument import Packument
-from relhyg.npm.settings import Address, Settings
+from relhyg.npm.settings import Address, NpmSettings
 from relhyg.npm.tree import Tree
 from relhyg.system import parallel
 from relhyg.system.machine import Machine
@@ -30,7 +30,7 @@ Asked = Question | Remote | None  # None: no registry is known
 Answer = Packument | Head | RelhygError
 
 
-def questions(entries: Sequence[Entry], settings: Settings, machine: Machine) -> list[Asked]:
+def questions(entries: Sequence[Entry], settings: NpmSettings, machine: Machine) -> list[Asked]:
     npms_own = cache(lambda: default_registry.ask_npm(machine))
 
     def question(entry: Entry) -> Asked:
@@ -46,7 +46,7 @@ def questions(entries: Sequence[Entry], settings: Settings, machine: Machine) ->
 
 
 def ask(
-    asked: Sequence[Asked], settings: Settings, machine: Machine, started: float
+    asked: Sequence[Asked], settings: NpmSettings, machine: Machine, started: float
 ) -> list[Answer]:
     due = [question for question in asked if question]
     answers = _fetch(due, settings, machine, started) if due else {}
@@ -54,7 +54,7 @@ def ask(
 
 
 def _fetch(
-    due: Sequence[Question | Remote], settings: Settings, machine: Machine, started: float
+    due: Sequence[Question | Remote], settings: NpmSettings, machine: Machine, started: float
 ) -> dict[Question | Remote, Answer]:
     from relhyg.npm.registry import fetch_packument
     from relhyg.system.http.client import Client
@@ -88,4 +88,4 @@ def _download_addresses(tree: Tree) -> Iterator[str]:
     for lockfile in ("package-lock.json", "node_modules/.package-lock.json", "bun.lock"):
         for record in tree.recorded(lockfile).values():
             from_bun = isinstance(record, list) and len(record) > 1
-            yield str(record[1] if from_bun else jsonc.text_at(record, "resolved"))
+            yield str(record[1] if from_bun else parsed.text_at(record, "resolved"))

@@ -15,7 +15,7 @@ from relhyg.errors import UsageError, describe
 from relhyg.hosts import config, host, layouts, projects
 from relhyg.hosts.layouts import Site
 from relhyg.npm import integrity, npmrc, versions
-from relhyg.npm.settings import Settings
+from relhyg.npm.settings import NpmSettings
 from relhyg.system import disk, process
 from relhyg.system.machine import Machine
 
@@ -45,7 +45,7 @@ class Plan(NamedTuple):
     leftovers: list[tuple[Row, Leftover, guard.Approved]]
     sites: list[Site]
     options: Options
-    settings: Settings
+    settings: NpmSettings
     host_version: str | None
     problems: list[str]
     unanswered: bool
@@ -54,7 +54,7 @@ class Plan(NamedTuple):
 def make(machine: Machine, options: Options) -> Plan:
     started = time.monotonic()
     _validate(options, machine)
-    settings = Settings(npmrc.user_layers(machine), machine, options.registry)
+    settings = NpmSettings(npmrc.user_layers(machine), machine, options.registry)
     folders, unlisted = projects.known(machine) if options.prune else ([], [])
     configured = config.read(machine, folders)
     configured.problems.extend(unlisted)
@@ -188,7 +188,9 @@ def _cached_names(sites: Sequence[Site], machine: Machine) -> set[str]:
     return {entry.name for site in readable for entry in scan.find(site, nothing, (), machine)}
 
 
-def _context(machine: Machine, options: Options, settings: Settings, *, complete: bool) -> Context:
+def _context(
+    machine: Machine, options: Options, settings: NpmSettings, *, complete: bool
+) -> Context:
     return Context(
         host_version=options.host_version or host.version(machine),
         age_gate=None if options.force else settings.age_gate(),

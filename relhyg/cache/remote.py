@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from relhyg.errors import RelhygError
-from relhyg.formats import jsonc
+from relhyg.formats import jsonc, parsed
 from relhyg.npm import versions
 from relhyg.npm.tree import Manifest
 from relhyg.system import files, process
@@ -47,7 +47,7 @@ class Head(NamedTuple):
 
     @property
     def needs_build(self) -> bool:
-        scripts = jsonc.table(self.manifest, "scripts")
+        scripts = parsed.table(self.manifest, "scripts")
         return bool(_BUILD_SCRIPTS & scripts.keys() or (self.manifest or {}).get("workspaces"))
 
 

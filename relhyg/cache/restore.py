@@ -11,7 +11,7 @@ from relhyg.cache.plan import relative_variables
 from relhyg.cache.safety import flat, guard, trash
 from relhyg.cache.safety.journal import Record
 from relhyg.errors import RelhygError
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.hosts import layouts, structure
 from relhyg.hosts.layouts import Site, Style
 from relhyg.hosts.lock import HostLocks
@@ -122,19 +122,19 @@ def _approve(site: Site, record: Record) -> guard.Approved:
 def _installed_version(path: Path, site: Site, name: str) -> str | None:
     if not site.style.is_flat:
         path = [path, *structure.generations(path)][-1] / "node_modules" / name
-    return jsonc.text_at(read_manifest(path), "version")
+    return parsed.text_at(read_manifest(path), "version")
 
 
 def _check_shared_dependencies(site: Site, slot: trash.Slot) -> None:
     """A flat tree's dependencies stay behind in a purge, and the update may have replaced them."""
     copy = slot.path / trash.ENTRY
-    for name, wanted in jsonc.table(read_manifest(copy), "dependencies").items():
+    for name, wanted in parsed.table(read_manifest(copy), "dependencies").items():
         needed = spec.resolve(name, str(wanted))
         if (
             needed.kind in (Kind.RANGE, Kind.VERSION)
             and not (copy / "node_modules" / name).exists()
         ):
-            found = jsonc.text_at(read_manifest(site.zone.folder / name), "version")
+            found = parsed.text_at(read_manifest(site.zone.folder / name), "version")
             was_broken = slot.record.defect and not site.path(slot.record.key).exists()
             if not was_broken and not versions.satisfies(found or "", needed.selector):
                 pin = f"pin {slot.record.name}@{slot.record.version} in your config instead"

@@ -9,7 +9,7 @@ import msgspec
 
 from relhyg.cache.entry import Entry
 from relhyg.errors import FileError, describe
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.hosts import layouts, recognise, structure
 from relhyg.hosts.config import Config, Request
 from relhyg.hosts.layouts import Site, Style
@@ -52,8 +52,8 @@ def inspect(
     flat = entry.site.style.is_flat
     try:
         manifest = tree.manifest(f"node_modules/{entry.name}")
-        entry.version = jsonc.text_at(manifest, "version")
-        entry.host_range = jsonc.text_at(manifest, "engines", "opencode")
+        entry.version = parsed.text_at(manifest, "version")
+        entry.host_range = parsed.text_at(manifest, "engines", "opencode")
         if entry.spec.kind is spec.Kind.GIT:
             entry.commit = recorded_commit(tree, entry.name)
         if not flat and not entry.is_plugin:
@@ -85,7 +85,7 @@ def has_changed(entry: Entry) -> bool:
 
 def recorded_commit(tree: Tree, name: str) -> str | None:
     for lockfile in ("node_modules/.package-lock.json", "package-lock.json"):
-        address = jsonc.text_at(tree.recorded(lockfile), f"node_modules/{name}", "resolved")
+        address = parsed.text_at(tree.recorded(lockfile), f"node_modules/{name}", "resolved")
         if match := re.search(r"#([0-9a-f]{40,64})\b", address or ""):
             return match[1]
     return None
@@ -142,7 +142,7 @@ def _flat(site: Site, config: Config, names: Sequence[str]) -> Iterator[Entry]:
         if spec.is_name(name) and os.path.lexists(site.zone.folder / name):
             requests = tuple(request for request in config.plugins if request.spec.name == name)
             specs = [r.spec for r in requests] or [each for each in asked if each.name == name]
-            chosen = _flat_spec(name, specs, jsonc.text_at(installed, name), bool(requests))
+            chosen = _flat_spec(name, specs, parsed.text_at(installed, name), bool(requests))
             yield Entry(
                 site=site, key=name, name=name, spec=chosen, install_root=root, requests=requests
             )
@@ -226,7 +226,7 @@ def _entry(
     if hashed or (not chosen.package and not requests):
         # A folder's name is a hash or has lost characters, but package.json has the address.
         declared = spec.resolve(
-            entry.name, jsonc.text_at(_top_level(Tree(install_root)), entry.name) or "", key
+            entry.name, parsed.text_at(_top_level(Tree(install_root)), entry.name) or "", key
         )
         is_git = declared.kind is spec.Kind.GIT
         entry.spec = (

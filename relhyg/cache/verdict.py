@@ -6,7 +6,7 @@ from relhyg.cache import remote
 from relhyg.cache.entry import Entry, State
 from relhyg.cache.lookup import Answer
 from relhyg.cache.remote import Head
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.hosts.layouts import Style
 from relhyg.npm import versions
 from relhyg.npm.packument import Packument, Rules, pick
@@ -82,7 +82,7 @@ def _from_git(entry: Entry, head: Head, context: Context) -> Verdict:
         return _undecided(entry, f"its repository has no {ref or 'default branch'}")
     if head.manifest is None:
         return _up_to_date(entry, head.beyond_pin, context)
-    target, wanted = head.commit[:7], jsonc.text_at(head.manifest, "engines", "opencode")
+    target, wanted = head.commit[:7], parsed.text_at(head.manifest, "engines", "opencode")
     cause = _obstacle(entry, context) or host_conflict(entry, "it", wanted, context.host_version)
     if head.needs_build and not context.reinstalls:
         cause = cause or "OpenCode cannot install a repository with build scripts: try --reinstall"

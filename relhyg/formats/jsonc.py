@@ -46,23 +46,6 @@ def read(path: Path | str, limit: int = files.SETTINGS_LIMIT) -> dict[str, Any] 
     return None if text is None else parse(text, path)
 
 
-def table(value: object, *keys: str) -> dict[str, Any]:
-    """The object at a path of keys; empty if anything else is there."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def items(value: object) -> list[Any]:
-    """The list; empty if it is anything else."""
-    return value if isinstance(value, list) else []
-
-
-def text_at(value: object, *keys: str) -> str | None:
-    found = table(value, *keys[:-1]).get(keys[-1])
-    return found if isinstance(found, str) else None
-
-
 def inner_lines(text: str) -> dict[tuple[str, str], int]:
     """The line of each key of each top-level object, in text that parses."""
     lines, depth, line, position, outer, previous = {}, 0, 1, 0, "", None

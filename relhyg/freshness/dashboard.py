@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.repo import event, github
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.github import GitHub
@@ -20,7 +20,7 @@ def publish(checkout: Checkout, folder: str, page: str) -> str:
     body = f"{marker}\n{page}".strip()
     while (excess := github.length(body) - github.ISSUE_LIMIT) > 0:
         body = body[: -(excess // 2 + 1) - len(_CUT)].rpartition("\n")[0] + _CUT
-    number = jsonc.table(event.read(checkout.machine), "pull_request").get("number")
+    number = parsed.table(event.read(checkout.machine), "pull_request").get("number")
     if isinstance(number, int):
         what, path, extra = f"the comment on PR #{number}", f"issues/{number}/comments", {}
     else:
@@ -39,13 +39,13 @@ def publish(checkout: Checkout, folder: str, page: str) -> str:
 
 def _is_ours(item: dict[str, Any], marker: str, api: GitHub) -> bool:
     """Anyone can copy the marker, and would then control the report."""
-    if "pull_request" in item or not (jsonc.text_at(item, "body") or "").startswith(marker):
+    if "pull_request" in item or not (parsed.text_at(item, "body") or "").startswith(marker):
         return False
-    if jsonc.text_at(item, "user", "type") != "User":
+    if parsed.text_at(item, "user", "type") != "User":
         return True
     login = api.login
     return (
-        jsonc.text_at(item, "user", "login") == login
+        parsed.text_at(item, "user", "login") == login
         if login
         else item.get("author_association") in _INSIDERS
     )

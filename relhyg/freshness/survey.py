@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from relhyg.errors import RelhygError
 from relhyg.findings import Finding, Severity
-from relhyg.formats import globs, jsonc
+from relhyg.formats import globs, parsed
 from relhyg.freshness import assess
 from relhyg.freshness.assess import Standing, State
 from relhyg.freshness.project import lockfiles, pins, workspaces
@@ -124,7 +124,7 @@ def _declared(
 
 
 def _engines(workspace: Workspace, path: str) -> Iterator[Dependency]:
-    if written := jsonc.text_at(workspace.manifest, "engines", "opencode"):
+    if written := parsed.text_at(workspace.manifest, "engines", "opencode"):
         line = workspace.lines.get(("engines", "opencode"))
         for host in HOSTS:
             wanted = spec.resolve(host, "latest")

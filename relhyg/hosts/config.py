@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relhyg.errors import FileError
-from relhyg.formats import jsonc
+from relhyg.formats import jsonc, parsed, toml
 from relhyg.hosts.layouts import HOST, xdg_config
 from relhyg.npm import spec
 from relhyg.npm.spec import Spec
@@ -100,8 +100,8 @@ def _add(config: Config, source: Path | str, machine: Machine) -> None:
             if not _NOT_A_PACKAGE.match(raw.strip()):
                 config.plugins.append(Request(spec.parse(raw.strip()), str(source)))
     for key in ("provider", "providers"):
-        for provider in jsonc.table(document, key).values():
-            if package := jsonc.text_at(provider, "npm") or jsonc.text_at(provider, "package"):
+        for provider in parsed.table(document, key).values():
+            if package := parsed.text_at(provider, "npm") or parsed.text_at(provider, "package"):
                 config.providers.add(spec.split(package)[0])
 
 
@@ -112,11 +112,11 @@ def _parse(
         import plistlib
 
         try:
-            return jsonc.table(plistlib.loads(data))
+            return parsed.table(plistlib.loads(data))
         except Exception:  # plistlib passes on the errors of several parsers.
             raise FileError(source, "not a valid property list") from None
     if source == folders(machine)[0] / _LEGACY_TOML:
-        return files.parse_toml(text, source)
+        return toml.parse(text, source)
 
     def value_of(match: re.Match[str]) -> str:
         value = machine.env.get(match[1], unset)

@@ -4,7 +4,7 @@ import contextlib
 import re
 
 from relhyg.errors import FileError
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.hosts import config
 from relhyg.hosts.recognise import SDK_PACKAGES
 from relhyg.npm import versions
@@ -19,7 +19,7 @@ def version(machine: Machine) -> str | None:
     for folder in config.folders(machine):
         for sdk in SDK_PACKAGES:
             with contextlib.suppress(FileError):
-                found = jsonc.text_at(read_manifest(folder / "node_modules" / sdk), "version")
+                found = parsed.text_at(read_manifest(folder / "node_modules" / sdk), "version")
                 if versions.parse(found):
                     return found
     return None

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from relhyg.cache.safety import guard
 from relhyg.errors import FileError, RelhygError
-from relhyg.formats import jsonc
+from relhyg.formats import jsonc, parsed
 from relhyg.hosts.layouts import HOST
 from relhyg.system.machine import Machine
 
@@ -161,7 +161,7 @@ def _is_abandoned(lock: Path) -> bool:
 
 def _token(lock: Path) -> str:
     try:
-        return jsonc.text_at(jsonc.read(lock / "meta.json"), "token") or ""
+        return parsed.text_at(jsonc.read(lock / "meta.json"), "token") or ""
     except FileError:
         return ""
 

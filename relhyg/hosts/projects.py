@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from relhyg.errors import FileError
-from relhyg.formats import jsonc
+from relhyg.formats import jsonc, parsed
 from relhyg.hosts import config
 from relhyg.hosts.layouts import HOST
 from relhyg.system import disk
@@ -33,7 +33,7 @@ def known(machine: Machine) -> tuple[list[Path], list[FileError]]:
     for store in (*stores, *filter(os.path.isfile, chosen), *older.glob("*.json")):
         try:
             if store.parent == older:
-                roots.append(jsonc.text_at(jsonc.read(store), "worktree") or "")
+                roots.append(parsed.text_at(jsonc.read(store), "worktree") or "")
             else:
                 roots += _from_database(store)
         except FileError as problem:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.hosts.layouts import Site, Style
 from relhyg.npm.tree import Manifest, Need, Tree, candidates
 from relhyg.system import disk, files
@@ -59,7 +59,7 @@ def is_as_installed(defect: Defect, install_root: Path) -> bool:
 
 def _missing_entry(folder: Path, manifest: Manifest, style: Style) -> str | None:
     exports = manifest.get("exports")
-    subpaths = jsonc.table(exports)
+    subpaths = parsed.table(exports)
     has_subpaths = any(key.startswith(".") for key in subpaths)
     fields = (subpaths.get(".") if has_subpaths else exports, manifest.get("main"))
     roots = list(_targets([*fields, manifest.get("module")]))
@@ -119,7 +119,7 @@ def _missing_dependencies(tree: Tree, top: str) -> Iterator[Need]:
         place, in_bundle = pending.pop()
         manifest = tree.manifest(place) or {}
         for need in tree.needs(place):
-            if need.found_at in seen or need.name in jsonc.table(manifest, "optionalDependencies"):
+            if need.found_at in seen or need.name in parsed.table(manifest, "optionalDependencies"):
                 continue
             if need.found_at and tree.is_link(need.found_at):
                 continue
@@ -129,7 +129,7 @@ def _missing_dependencies(tree: Tree, top: str) -> Iterator[Need]:
                 pending.append((need.found_at, bundled))
             elif not bundled and _is_required(manifest, need.name):
                 yield need
-            elif not jsonc.table(manifest, "peerDependenciesMeta", need.name).get("optional"):
+            elif not parsed.table(manifest, "peerDependenciesMeta", need.name).get("optional"):
                 doubtful.append(need)
     # Installers may skip peers and bundled packages: those count only if they were once there.
     unpacked = tree.recorded() if doubtful else {}
@@ -142,9 +142,9 @@ def _is_bundled(manifest: Manifest, name: str) -> bool:
 
 
 def _is_required(manifest: Manifest, name: str) -> bool:
-    wanted = jsonc.text_at(manifest, "dependencies", name)
+    wanted = parsed.text_at(manifest, "dependencies", name)
     return (
         wanted is not None
         and not wanted.startswith(("file:", "link:", "workspace:", ".", "/"))
-        and name not in jsonc.table(manifest, "peerDependenciesMeta")
+        and name not in parsed.table(manifest, "peerDependenciesMeta")
     )

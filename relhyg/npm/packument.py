@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.npm import versions
 from relhyg.npm.spec import Kind
 from relhyg.npm.versions import Version
@@ -18,7 +18,7 @@ class Release(msgspec.Struct, gc=False, omit_defaults=True):
     engines: Any = None
 
     def engine(self, name: str) -> str | None:
-        return jsonc.text_at(self.engines, name)
+        return parsed.text_at(self.engines, name)
 
     def runs_on(self, node: str | None) -> bool:
         wanted = self.engine("node")
@@ -35,11 +35,11 @@ class Packument(msgspec.Struct, dict=True):
         return sorted(((key, v) for v in self.versions if (key := versions.parse(v))), reverse=True)
 
     def tagged(self, tag: str) -> str | None:
-        version = jsonc.text_at(self.tags, tag)
+        version = parsed.text_at(self.tags, tag)
         return version if version in self.versions else None
 
     def published(self, version: str | None) -> datetime | None:
-        return parse_date(jsonc.text_at(self.time, version or "") or "")
+        return parse_date(parsed.text_at(self.time, version or "") or "")
 
     def existed(self, version: str, before: datetime | None) -> bool:
         """As in npm, a version with no date is old enough."""

@@ -57,7 +57,7 @@ class Refresher:
         """None if the registry lacks this route, which each one says in its own way."""
         url = f"{address.of(package)}/latest"
         try:
-            response = self._client.request(url, _headers(old), address.credential, insist=False)
+            response = self._client.request(url, _headers(old), address.credential, retry_5xx=False)
             if old and response.status == 304:
                 return msgspec.structs.replace(old, checked_at=self._now)
             found = registry.decode(response, _Manifest, address)

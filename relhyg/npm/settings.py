@@ -30,7 +30,7 @@ class AgeGate(NamedTuple):
     setting: str  # as the user wrote it, and where
 
 
-class Settings:
+class NpmSettings:
     def __init__(self, layers: Sequence[Layer], machine: Machine, registry: str | None) -> None:
         flag = Layer("--registry", {"registry": registry} if registry else {})
         self.layers = [flag, *layers]
@@ -39,8 +39,8 @@ class Settings:
         if registry:
             self.address(registry, flag.source)
 
-    def without_flag(self) -> "Settings":
-        return Settings(self.layers[1:], self._machine, None)
+    def without_flag(self) -> "NpmSettings":
+        return NpmSettings(self.layers[1:], self._machine, None)
 
     def get(self, key: str) -> str | None:
         value = self._values.get(key)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relhyg.errors import FileError, UnreadableFile
-from relhyg.formats import jsonc
+from relhyg.formats import jsonc, parsed
 from relhyg.npm import spec
 from relhyg.system import disk, files
 
@@ -50,19 +50,19 @@ class Tree:
         """What the tree's own package.json asks for."""
         manifest = jsonc.read(self.root / "package.json")
         kinds = (*_RUNTIME, "devDependencies")
-        return {k: v for kind in kinds for k, v in jsonc.table(manifest, kind).items()}
+        return {k: v for kind in kinds for k, v in parsed.table(manifest, kind).items()}
 
     def recorded(self, lockfile: str = "node_modules/.package-lock.json") -> dict[str, Any]:
         """The packages of a lockfile; by default those that npm really unpacked."""
         try:
-            return jsonc.table(jsonc.read(self.root / lockfile, LOCKFILE_LIMIT), "packages")
+            return parsed.table(jsonc.read(self.root / lockfile, LOCKFILE_LIMIT), "packages")
         except FileError:
             return {}
 
     def needs(self, place: str) -> list[Need]:
         if place not in self._needs:
             manifest = self.manifest(place)
-            names = {name: None for kind in _RUNTIME for name in jsonc.table(manifest, kind)}
+            names = {name: None for kind in _RUNTIME for name in parsed.table(manifest, kind)}
             self._needs[place] = [
                 Need(name, place, self._resolve(name, place))
                 for name in filter(spec.is_name, names)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from relhyg.errors import RelhygError, UsageError
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.repo.checkout import Checkout
 from relhyg.system import http
 from relhyg.system.http.client import Client
@@ -57,7 +57,7 @@ class GitHub:
     def login(self) -> str | None:
         """The token's owner, unless it is an app's."""
         try:
-            return jsonc.text_at(self._request("GET", "user", f"{self._api}/user")[0], "login")
+            return parsed.text_at(self._request("GET", "user", f"{self._api}/user")[0], "login")
         except (http.Denied, http.Missing):
             return None
 
@@ -73,7 +73,7 @@ class GitHub:
             items, links = self._request("GET", path, url)
             if not isinstance(items, list):
                 raise _not_the_api(path)
-            yield from map(jsonc.table, items)
+            yield from map(parsed.table, items)
             following = re.search(r'<([^<>]+)>;\s*rel="next"', links)
             if not following:
                 return
@@ -124,11 +124,11 @@ class GitHub:
 
 def _stated_cause(body: bytes) -> str:
     try:
-        answer = jsonc.table(json.loads(body))
+        answer = parsed.table(json.loads(body))
     except (ValueError, RecursionError):
         return ""
-    details = jsonc.items(answer.get("errors"))
-    return ", ".join(filter(None, (jsonc.text_at(part, "message") for part in (answer, *details))))
+    details = parsed.items(answer.get("errors"))
+    return ", ".join(filter(None, (parsed.text_at(part, "message") for part in (answer, *details))))
 
 
 def _not_the_api(path: str) -> RelhygError:

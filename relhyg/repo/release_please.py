@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relhyg.errors import FileError, UsageError
-from relhyg.formats import jsonc, yaml
-from relhyg.settings import Notes
+from relhyg.formats import jsonc, parsed, toml, yaml
+from relhyg.settings import NotesSettings
 from relhyg.system import files
 
 _BRANCH = re.compile(
@@ -76,16 +76,18 @@ def is_release_branch(branch: str) -> bool:
     return _BRANCH.fullmatch(branch) is not None
 
 
-def load(root: Path, settings: Notes) -> Config:
+def load(root: Path, settings: NotesSettings) -> Config:
     file = _locate(root, settings.config_file, "release-please-config.json")
     manifest = _locate(root, settings.manifest_file, ".release-please-manifest.json")
     try:
         written = jsonc.read(root / file) or {}
-        paths = jsonc.table(written, "packages") or jsonc.read(root / manifest) or {".": {}}
-        packages = [_package(root, path, written | jsonc.table(own)) for path, own in paths.items()]
+        paths = parsed.table(written, "packages") or jsonc.read(root / manifest) or {".": {}}
+        packages = [
+            _package(root, path, written | parsed.table(own)) for path, own in paths.items()
+        ]
     except FileError as error:
         raise UsageError(str(error)) from None
-    listed = (jsonc.text_at(written, "label") or "autorelease: pending").split(",")
+    listed = (parsed.text_at(written, "label") or "autorelease: pending").split(",")
     labels = [label.strip() for label in listed]
     return Config(packages, file, manifest if os.path.exists(root / manifest) else None, labels)
 
@@ -101,13 +103,13 @@ def _package(root: Path, path: str, options: dict[str, Any]) -> Package:
     path = posixpath.normpath(path.strip("/"))
     if ".." in re.split(r"[/\\]", path) or re.search(r"[:\0]", path):
         raise UsageError(f"release-please's package {path} lies outside the repository")
-    kind = jsonc.text_at(options, "release-type") or "node"
-    name = jsonc.text_at(options, "package-name") or _own_name(root / path, kind)
+    kind = parsed.text_at(options, "release-type") or "node"
+    name = parsed.text_at(options, "package-name") or _own_name(root / path, kind)
     unscoped = re.sub(r"^@[\w-]+/", "", name) if _NAMED_IN.get(kind) == "package.json" else name
-    component = jsonc.text_at(options, "component") or unscoped
+    component = parsed.text_at(options, "component") or unscoped
     prefix = "" if options.get("include-v-in-tag") is False else "v"
     if component and options.get("include-component-in-tag") is not False:
-        separator = jsonc.text_at(options, "tag-separator")
+        separator = parsed.text_at(options, "tag-separator")
         prefix = f"{component}{'-' if separator is None else separator}{prefix}"
     return Package(path, name, component, prefix, options | {"release-type": kind})
 
@@ -116,6 +118,6 @@ def _own_name(folder: Path, kind: str) -> str:
     if kind not in _NAMED_IN:
         return ""
     path = folder / _NAMED_IN[kind]
-    parse = {".json": jsonc.parse, ".toml": files.parse_toml}.get(path.suffix, yaml.parse)
+    parse = {".json": jsonc.parse, ".toml": toml.parse}.get(path.suffix, yaml.parse)
     described = parse(files.read_text(path) or "", path)
-    return jsonc.text_at(described, "name") or jsonc.text_at(described, "package", "name") or ""
+    return parsed.text_at(described, "name") or parsed.text_at(described, "package", "name") or ""

@@ -3,10 +3,8 @@
 import contextlib
 import json
 import os
-import re
 import stat
 from pathlib import Path
-from typing import Any
 
 from relhyg.errors import FileError, UnreadableFile
 
@@ -61,22 +59,6 @@ def is_plain_ascii(text: str) -> bool:
 def read_text(path: Path | str, limit: int = SETTINGS_LIMIT) -> str | None:
     data = read_bytes(path, limit)
     return None if data is None else decode(data)
-
-
-def parse_toml(text: str, source: object) -> dict[str, Any]:
-    import tomllib
-
-    try:
-        return tomllib.loads(text)
-    except RecursionError:
-        raise FileError(source, "nested too deeply") from None
-    except ValueError as error:
-        cause, _, place = str(error).partition(" (at ")
-        line = re.match(r"line (\d+)", place)
-        last = text.count("\n") + 1
-        raise FileError(
-            source, f"not valid TOML: {cause}", int(line[1]) if line else last
-        ) from None
 
 
 def write_atomically(path: Path, data: bytes, drafts: Path | None = None) -> None:

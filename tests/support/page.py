@@ -9,7 +9,7 @@ from relhyg.release.notes.fragments import fragment
 from relhyg.release.notes.fragments.outline import outline
 from relhyg.release.notes.links import Links
 from relhyg.release.notes.selection import Note
-from relhyg.settings import Notes
+from relhyg.settings import NotesSettings
 from tests.support.repo import note
 
 LINKS = Links("https://example.invalid/team/demo", "c" * 40)
@@ -42,7 +42,7 @@ def sections(*contents):
     encoded = (text if isinstance(text, bytes) else text.encode() for text in contents)
     parsed = [fragment.parse(note(f"n{number}"), data) for number, data in enumerate(encoded)]
     notes = [Note(each, outline(each, LINKS)) for each in parsed]
-    return compose.sections(notes, Notes().types, LINKS, by_component=False)
+    return compose.sections(notes, NotesSettings().types, LINKS, by_component=False)
 
 
 def composed(*contents):

@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 
 from relhyg.cache.safety import guard
-from relhyg.npm.settings import Settings
+from relhyg.npm.settings import NpmSettings
 from relhyg.system.machine import Machine
 
 _INDEX_FILE = re.compile(r"[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}")
 
 
-def index_file(url: str, settings: Settings, machine: Machine) -> guard.Approved | None:
+def index_file(url: str, settings: NpmSettings, machine: Machine) -> guard.Approved | None:
     """The one file that makes npm remember a URL, if it does."""
     digest = hashlib.sha256(f"make-fetch-happen:request-cache:{url}".encode()).hexdigest()
     root = guard.Root.at(settings.cache_folder() / "_cacache", machine.home)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.freshness.project.lockfiles import Lock
 from relhyg.freshness.project.lockfiles.locked import LOCAL, Locked, Query
 from relhyg.freshness.project.workspaces import PEER, Project, Workspace
@@ -33,10 +33,10 @@ class Resolver:
     def __init__(self, project: Project, lock: Lock) -> None:
         self._lock = lock
         self._siblings = {
-            w.name: jsonc.text_at(w.manifest, "version") for w in project.workspaces[1:]
+            w.name: parsed.text_at(w.manifest, "version") for w in project.workspaces[1:]
         }
         root = project.manifest
-        self._catalog_holders = (project.pnpm, project.yarn, jsonc.table(root, "workspaces"), root)
+        self._catalog_holders = (project.pnpm, project.yarn, parsed.table(root, "workspaces"), root)
         self._overrides: dict[tuple[str | None, str], dict[str | None, str]] = {}
         for (parent, name, scope), selector in _overrides(project, lock.manager):
             self._overrides.setdefault((parent, name), {})[scope] = self._selector(name, selector)
@@ -73,7 +73,7 @@ class Resolver:
             catalog = written.removeprefix("catalog:").strip() or "default"
             keys = [("catalogs", catalog, name), *[("catalog", name)] * (catalog == "default")]
             found = (
-                jsonc.text_at(holder, *each) for holder in self._catalog_holders for each in keys
+                parsed.text_at(holder, *each) for holder in self._catalog_holders for each in keys
             )
             written = next(filter(None, found), written)
         if written.startswith("patch:"):  # Yarn's patch of a published version
@@ -129,13 +129,13 @@ def _in_force(
 def _overrides(project: Project, manager: str) -> Iterator[tuple[tuple[Any, str, Any], str]]:
     """By parent, name and the range that they apply to."""
     root = project.manifest
-    npm, yarn = jsonc.table(root, "overrides"), jsonc.table(root, "resolutions")
-    pnpm = jsonc.table(root, "pnpm", "overrides") | jsonc.table(project.pnpm, "overrides")
+    npm, yarn = parsed.table(root, "overrides"), parsed.table(root, "resolutions")
+    pnpm = parsed.table(root, "pnpm", "overrides") | parsed.table(project.pnpm, "overrides")
     own = {name: selector for _, name, selector in project.workspaces[0].declarations()}
     for key, value in {"npm": npm, "yarn": yarn, "pnpm": yarn | pnpm, "bun": yarn | npm}[
         manager
     ].items():
-        selector = value if isinstance(value, str) else jsonc.text_at(value, ".")
+        selector = value if isinstance(value, str) else parsed.text_at(value, ".")
         selector = own.get(selector[1:]) if selector and selector.startswith("$") else selector
         if selector and (match := _OVERRIDDEN.fullmatch(key)):
             yield (match[1], match[2], match[3] and _without_protocol(match[3])), selector

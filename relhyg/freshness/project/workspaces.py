@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relhyg.errors import FileError, UsageError
-from relhyg.formats import globs, jsonc, yaml
+from relhyg.formats import globs, jsonc, parsed, yaml
 from relhyg.system import files
 
 KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
@@ -22,12 +22,12 @@ class Workspace(NamedTuple):
 
     @property
     def name(self) -> str:
-        return jsonc.text_at(self.manifest, "name") or ""
+        return parsed.text_at(self.manifest, "name") or ""
 
     def declarations(self) -> Iterator[tuple[str, str, str]]:
         """Kind, name and selector."""
         for kind in KINDS:
-            for name, selector in jsonc.table(self.manifest, kind).items():
+            for name, selector in parsed.table(self.manifest, kind).items():
                 if not name.startswith("//"):  # a comment, by convention
                     yield kind, name, selector if isinstance(selector, str) else str(selector)
 
@@ -77,7 +77,7 @@ def _project(root: Path) -> Project:
     can_nest = os.path.exists(root / "yarn.lock")
     while pending:
         parent, listed = pending.pop()
-        for member in _members(root / parent, jsonc.table(listed).get("packages") or listed):
+        for member in _members(root / parent, parsed.table(listed).get("packages") or listed):
             path = posixpath.normpath(f"{parent}/{member}")
             if path not in found:
                 found[path] = _workspace(root, path)
@@ -87,7 +87,7 @@ def _project(root: Path) -> Project:
 
 
 def _members(folder: Path, listed: object) -> list[str]:
-    patterns = [each for each in jsonc.items(listed) if isinstance(each, str)]
+    patterns = [each for each in parsed.items(listed) if isinstance(each, str)]
     found = {
         path for each in patterns if not each.startswith("!") for path in globs.find(folder, each)
     }

@@ -11,7 +11,7 @@ from relhyg.freshness.registries.dialects import AGE, EXEMPT, Source
 from relhyg.npm import npmrc, spec, versions
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import Rules
-from relhyg.npm.settings import Settings
+from relhyg.npm.settings import NpmSettings
 from relhyg.system.machine import Machine
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -29,7 +29,7 @@ def _expanded(layer: Layer, machine: Machine) -> Layer:
 class AgeLimit:
     def __init__(self, sources: Sequence[Source], lock: Lock, machine: Machine) -> None:
         self._now = machine.now
-        self._settings = Settings(
+        self._settings = NpmSettings(
             [_expanded(each.layer, machine) for each in sources], machine, None
         )
         if lock.manager == "npm":

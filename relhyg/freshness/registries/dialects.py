@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relhyg.formats import jsonc, yaml
+from relhyg.formats import parsed, toml, yaml
 from relhyg.freshness.project.workspaces import Project
 from relhyg.npm import npmrc
 from relhyg.npm.npmrc import Layer
@@ -104,7 +104,7 @@ def _pnpm_folder(machine: Machine) -> Path:
 
 def _renamed(table: Any, names: dict[str, str], prefix: str = "") -> Pairs:
     for theirs, ours in names.items():
-        if value := jsonc.table(table).get(theirs):
+        if value := parsed.table(table).get(theirs):
             yield prefix + ours, "\n".join(map(str, value if isinstance(value, list) else [value]))
 
 
@@ -114,19 +114,19 @@ def _registry_key(scope: object) -> str:
 
 def _pnpm(written: dict[str, Any]) -> Pairs:
     yield from _renamed(written, _PNPM)
-    for key, value in jsonc.table(written, "registries").items():
+    for key, value in parsed.table(written, "registries").items():
         if isinstance(value, str):
             yield _registry_key(key), value
         else:
-            scopes = jsonc.items(jsonc.table(value).get("scopes"))
+            scopes = parsed.items(parsed.table(value).get("scopes"))
             yield from ((_registry_key(scope), str(key)) for scope in scopes)
 
 
 def _berry(written: dict[str, Any]) -> Pairs:
     yield from _renamed(written, _BERRY)
-    for scope, table in jsonc.table(written, "npmScopes").items():
+    for scope, table in parsed.table(written, "npmScopes").items():
         yield from _renamed(table, _BERRY_SCOPED, f"@{str(scope).lstrip('@')}:")
-    for url, table in jsonc.table(written, "npmRegistries").items():
+    for url, table in parsed.table(written, "npmRegistries").items():
         yield from _renamed(table, _BERRY_SCOPED, f"//{str(url).rpartition('//')[2].rstrip('/')}/:")
 
 
@@ -137,15 +137,15 @@ def _classic(path: Path) -> Pairs:
 
 
 def _bun(path: Path) -> Pairs:
-    install = jsonc.table(files.parse_toml(files.read_text(path) or "", path), "install")
+    install = parsed.table(toml.parse(files.read_text(path) or "", path), "install")
     yield from _renamed(install, _BUN)
     if "minimumReleaseAge" in install:
         yield AGE, f"{install['minimumReleaseAge']}s"
     for scope, value in {
         "default": install.get("registry"),
-        **jsonc.table(install, "scopes"),
+        **parsed.table(install, "scopes"),
     }.items():
-        table = {"url": value} if isinstance(value, str) else jsonc.table(value)
+        table = {"url": value} if isinstance(value, str) else parsed.table(value)
         if table.get("username"):
             table["login"] = f"{table['username']}:{table.get('password', '')}"
         names = {"url": "registry", "token": "_authToken", "login": "_login"}

@@ -15,7 +15,7 @@ from relhyg.errors import FileError, RelhygError, UsageError
 from relhyg.freshness.registries.dialects import Source
 from relhyg.npm import default_registry, npmrc, spec
 from relhyg.npm.npmrc import Layer
-from relhyg.npm.settings import Address, Settings
+from relhyg.npm.settings import Address, NpmSettings
 from relhyg.system import http
 from relhyg.system.machine import Machine
 
@@ -33,7 +33,7 @@ class Registries:
     def __init__(
         self, sources: Sequence[Source], machine: Machine, flag: str | None, allowed: Sequence[str]
     ) -> None:
-        self._sources = [Source(Settings([], machine, flag).layers[0], False), *sources]
+        self._sources = [Source(NpmSettings([], machine, flag).layers[0], False), *sources]
         self._machine = machine
         self._allowed = {_host(each if "//" in each else f"//{each}") for each in allowed}
         self._routes: dict[str, Route | RelhygError] = {}
@@ -49,7 +49,7 @@ class Registries:
 
     def _route(self, scope: str) -> Route:
         url, source = self._registry(f"{scope}:registry") or self._default
-        bare = Settings([], self._machine, None).address(url, source)
+        bare = NpmSettings([], self._machine, None).address(url, source)
         host, withheld = http.host_of(bare.url), None
         values: dict[str, str] = {}
         for origin, key, raw, is_users in self._credentials(scope, bare.url):
@@ -61,7 +61,7 @@ class Registries:
                 withheld = _withheld(f"a credential in {origin.layer.source}", host)
             elif "${" not in value:  # An unset variable is no credential.
                 values |= _as_npm(key, value)
-        address = Settings([Layer(source, values)], self._machine, None).address(url, source)
+        address = NpmSettings([Layer(source, values)], self._machine, None).address(url, source)
         # Some registries take their token in the path.
         is_public = not any(address.credential) and (
             urlsplit(address.url).path == "/" or url in self._written_in_project
@@ -124,7 +124,7 @@ class Registries:
                     withheld = _withheld(f"the proxy in {layer.source}")
             layers.append(Layer(layer.source, values))
         try:
-            return Settings(layers, self._machine, None).network(), withheld
+            return NpmSettings(layers, self._machine, None).network(), withheld
         except FileError as error:  # Its path may hold a variable's value.
             raise UsageError(f"the cafile setting names a file that is {error.cause}") from None
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from relhyg.errors import RelhygError, UsageError
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.release.notes import body, compose
 from relhyg.release.notes.gather import Notes, Project
 from relhyg.release.notes.markdown.defuse import defuse
@@ -62,15 +62,15 @@ def pull_requests(
 
 
 def _ref(pull: dict[str, Any], side: str) -> str:
-    return jsonc.text_at(pull, side, "ref") or ""
+    return parsed.text_at(pull, side, "ref") or ""
 
 
 def _is_release(pull: dict[str, Any], project: Project) -> bool:
-    labels = {jsonc.text_at(label, "name") for label in pull.get("labels") or ()}
+    labels = {parsed.text_at(label, "name") for label in pull.get("labels") or ()}
     if labels.intersection(project.config.labels):
         return True
     # Labelling can be off. Anyone can name a fork's branch, so the name counts only at home.
-    head, base = (jsonc.text_at(pull, side, "repo", "full_name") for side in ("head", "base"))
+    head, base = (parsed.text_at(pull, side, "repo", "full_name") for side in ("head", "base"))
     at_home = head is not None and head == (base or (project.checkout.home or ("", ""))[1])
     return at_home and release_please.is_release_branch(_ref(pull, "head"))
 

@@ -59,14 +59,14 @@ class Client:
         credential: Credential = ANONYMOUS,
         method: str = "GET",
         body: bytes | None = None,
-        insist: bool = True,
+        retry_5xx: bool = True,
     ) -> Response:
-        """A 2xx or 304 response; else an HttpError. Only with `insist` is a 5xx tried again."""
+        """A 2xx or 304 response; else an HttpError. Only with `retry_5xx` is a 5xx tried again."""
         home = origin(url)
         for _ in range(MAX_REDIRECTS):
             # Once a redirect has left home, the credential does not come back with a later one.
             credential = credential if origin(url) == home else ANONYMOUS
-            response = self._persist(method, url, headers, credential, body, insist)
+            response = self._persist(method, url, headers, credential, body, retry_5xx)
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return _checked(response, url)
             url = _redirected(url, response.headers["location"])
@@ -79,7 +79,7 @@ class Client:
         headers: Mapping[str, str],
         credential: Credential,
         body: bytes | None,
-        insist: bool,
+        retry_5xx: bool,
     ) -> Response:
         # A POST that failed midway may have taken effect, so it is repeated only if refused.
         repeatable = method != "POST"
@@ -91,7 +91,7 @@ class Client:
                 if not repeatable:
                     raise
             else:
-                failed = response.status in _RETRIED or (insist and response.status >= 500)
+                failed = response.status in _RETRIED or (retry_5xx and response.status >= 500)
                 pause = max(pause, _requested_pause(response) or 0)
                 hopeful = _is_rate_limited(response) or (failed and repeatable)
                 if not hopeful or time.monotonic() + pause > self.deadline:

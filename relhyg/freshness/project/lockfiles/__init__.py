@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.freshness.project.lockfiles import bun, installed, npm, pnpm, yarn
 from relhyg.freshness.project.lockfiles.locked import Finder
 from relhyg.freshness.project.workspaces import Project
@@ -81,8 +81,8 @@ def _or_its_own(shared: Finder, root: Path) -> Finder:
 
 
 def _declared_manager(project: Project) -> tuple[str | None, str | None]:
-    engine = jsonc.table(project.manifest, "devEngines", "packageManager")
-    written = jsonc.text_at(project.manifest, "packageManager")
+    engine = parsed.table(project.manifest, "devEngines", "packageManager")
+    written = parsed.text_at(project.manifest, "packageManager")
     name, _, rest = (written or f"{engine.get('name')}@{engine.get('version')}").partition("@")
     version = re.search(r"\d+\.\d+\.\d+", rest)
     known = name in {manager for manager, _ in FORMATS.values()}

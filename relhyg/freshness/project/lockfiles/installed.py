@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from relhyg.errors import FileError
-from relhyg.formats import jsonc
+from relhyg.formats import jsonc, parsed
 from relhyg.freshness.project.lockfiles.locked import LOCAL, Finder, Locked, Query, places
 from relhyg.npm import spec
 
@@ -19,7 +19,7 @@ def read(root: Path) -> Finder:
                 # pnpm and Bun link into stores that have a node_modules of their own.
                 if "node_modules" not in folder.resolve().parts[-3:]:
                     return LOCAL
-                return Locked(jsonc.text_at(manifest, "version"), jsonc.text_at(manifest, "name"))
+                return Locked(parsed.text_at(manifest, "version"), parsed.text_at(manifest, "name"))
         return None
 
     return find

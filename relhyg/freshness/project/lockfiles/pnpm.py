@@ -3,7 +3,7 @@
 import re
 
 from relhyg.errors import FileError
-from relhyg.formats import jsonc, yaml
+from relhyg.formats import parsed, yaml
 from relhyg.freshness.project.lockfiles.locked import Finder, Locked, Query, from_reference
 from relhyg.freshness.project.workspaces import KINDS
 from relhyg.system import files
@@ -24,12 +24,12 @@ def read(text: str, source: object) -> Finder:
     lock = yaml.parse(
         text[start : bulk.start() if bulk else None], source, files.line_at(text, start)
     )
-    importers = jsonc.table(lock, "importers") or {".": lock}
+    importers = parsed.table(lock, "importers") or {".": lock}
 
     def find(query: Query) -> Locked | None:
         for kind in KINDS:
-            record = jsonc.table(importers, query.workspace, kind).get(query.name)
-            reference = record if isinstance(record, str) else jsonc.text_at(record, "version")
+            record = parsed.table(importers, query.workspace, kind).get(query.name)
+            reference = record if isinstance(record, str) else parsed.text_at(record, "version")
             if reference:
                 if match := _REFERENCE.fullmatch(reference):
                     return Locked(match[2], match[1])

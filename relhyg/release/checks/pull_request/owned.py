@@ -6,7 +6,7 @@ from functools import partial
 
 from relhyg.errors import FileError
 from relhyg.findings import Finding, Severity
-from relhyg.formats import jsonc, yaml
+from relhyg.formats import jsonc, parsed, toml, yaml
 from relhyg.release.checks.pull_request.diff import Diff
 from relhyg.release.notes.fragments import places
 from relhyg.repo.release_please import Package
@@ -17,7 +17,7 @@ _VERSIONED_NOTES = re.compile(r"(.*)/v?\d+\.\d+\.\d[^/]*\.md", re.I)
 
 
 def _field(parse: Callable[[str, object], object], *paths: str) -> Reader:
-    return lambda text: [jsonc.text_at(parse(text, ""), *path.split(".")) for path in paths]
+    return lambda text: [parsed.text_at(parse(text, ""), *path.split(".")) for path in paths]
 
 
 def _first(pattern: str) -> Reader:
@@ -41,13 +41,11 @@ _VERSION_FILES: dict[str, dict[str, Reader]] = {
     "node": {"package.json": _JSON},
     "expo": {"package.json": _JSON, "app.json": _field(jsonc.parse, "expo.version")},
     "python": {
-        "pyproject.toml": _field(files.parse_toml, "project.version", "tool.poetry.version"),
+        "pyproject.toml": _field(toml.parse, "project.version", "tool.poetry.version"),
         **dict.fromkeys(("setup.cfg", "setup.py"), _ASSIGNED),
         **dict.fromkeys(("NAME/__init__.py", "src/NAME/__init__.py", "version.py"), _PYTHON),
     },
-    "rust": {
-        "Cargo.toml": _field(files.parse_toml, "package.version", "workspace.package.version")
-    },
+    "rust": {"Cargo.toml": _field(toml.parse, "package.version", "workspace.package.version")},
     "php": {"composer.json": _JSON, "VERSION": str.strip},
     "simple": {"version.txt": str.strip},
     "maven": {"pom.xml": _maven},
@@ -56,7 +54,7 @@ _VERSION_FILES: dict[str, dict[str, Reader]] = {
     "elixir": {"mix.exs": _first(r'(?:@version|version:)\s+"([^"]*)')},
     "r": {"DESCRIPTION": _ASSIGNED},
 }
-_PARSERS = {"json": jsonc.parse, "toml": files.parse_toml, "yaml": yaml.parse}
+_PARSERS = {"json": jsonc.parse, "toml": toml.parse, "yaml": yaml.parse}
 _error = partial(Finding, "release-owned", Severity.ERROR)
 
 
@@ -64,7 +62,7 @@ def untouched(diff: Diff) -> Iterator[Finding]:
     packages, manifest = diff.config.packages, diff.config.manifest_file
     if manifest in diff.changes:
         old, new = (_version(lambda text: jsonc.parse(text, ""), t) for t in _texts(diff, manifest))
-        before, after = jsonc.table(old), jsonc.table(new)
+        before, after = parsed.table(old), parsed.table(new)
         staying = before.keys() & after.keys()
         # Adding, moving or removing a package is the one edit that is made by hand.
         if (
@@ -77,7 +75,9 @@ def untouched(diff: Diff) -> Iterator[Finding]:
             fix = "undo the edit, and use a `Release-As:` footer to choose a version"
             yield _error(f"release-please keeps its manifest; {fix}", manifest)
     for package in packages:
-        changelog = package.file(jsonc.text_at(package.options, "changelog-path") or "CHANGELOG.md")
+        changelog = package.file(
+            parsed.text_at(package.options, "changelog-path") or "CHANGELOG.md"
+        )
         if changelog in diff.changes and not package.options.get("skip-changelog"):
             fix = "undo the edit, and run `relhyg notes new SLUG`"
             yield _error(f"release-please writes the changelog; {fix}", changelog)
@@ -96,12 +96,12 @@ def _version_files(package: Package, has_config: bool) -> Iterator[tuple[str, Re
     readers = {name: read for kind in kinds for name, read in _VERSION_FILES.get(kind, {}).items()}
     for name, reader in readers.items():
         yield name.replace("NAME", package.name.replace("-", "_") or "NAME"), reader
-    if chosen := jsonc.text_at(package.options, "version-file"):
+    if chosen := parsed.text_at(package.options, "version-file"):
         yield chosen, _first(r"\d+\.\d+\.\d+[\w.+-]*")
-    for extra in jsonc.items(package.options.get("extra-files")):
-        path = extra if isinstance(extra, str) else jsonc.text_at(extra, "path")
-        parse = _PARSERS.get(jsonc.text_at(extra, "type") or "")
-        field = (jsonc.text_at(extra, "jsonpath") or "").removeprefix("$.")
+    for extra in parsed.items(package.options.get("extra-files")):
+        path = extra if isinstance(extra, str) else parsed.text_at(extra, "path")
+        parse = _PARSERS.get(parsed.text_at(extra, "type") or "")
+        field = (parsed.text_at(extra, "jsonpath") or "").removeprefix("$.")
         if path:
             yield path, _field(parse, field) if parse else _marked
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relhyg.errors import FileError, UsageError
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.repo import event, release_please
 from relhyg.repo.release_please import Config
-from relhyg.settings import CheckPr
+from relhyg.settings import CheckPrSettings
 from relhyg.system import files
 from relhyg.system.machine import Machine
 
@@ -40,7 +40,7 @@ class Pull(NamedTuple):
     def is_revert(self) -> bool:
         return re.match(r'revert(?: "|(?:\(.*\))?!?:)', self.title or "", re.I) is not None
 
-    def is_exempt(self, settings: CheckPr) -> bool:
+    def is_exempt(self, settings: CheckPrSettings) -> bool:
         exempt = [name.lower() for name in ("Copilot", *settings.exempt_authors)]
         return self.author.endswith("[bot]") or self.author.lower() in exempt
 
@@ -52,20 +52,24 @@ class Pull(NamedTuple):
 
 def read(machine: Machine, given: Given) -> Pull:
     env, payload = machine.env, event.read(machine)
-    pull = jsonc.table(payload, "pull_request")
-    branch = jsonc.text_at(pull, "base", "ref") or env.get("GITHUB_BASE_REF")
-    bases = (branch and f"refs/remotes/origin/{branch}", branch, jsonc.text_at(pull, "base", "sha"))
-    head, base = (jsonc.text_at(pull, side, "repo", "full_name") for side in ("head", "base"))
-    labels = [jsonc.text_at(each, "name") or "" for each in jsonc.items(pull.get("labels"))]
-    written = (jsonc.text_at(pull, "body") or "") if "body" in pull else None
+    pull = parsed.table(payload, "pull_request")
+    branch = parsed.text_at(pull, "base", "ref") or env.get("GITHUB_BASE_REF")
+    bases = (
+        branch and f"refs/remotes/origin/{branch}",
+        branch,
+        parsed.text_at(pull, "base", "sha"),
+    )
+    head, base = (parsed.text_at(pull, side, "repo", "full_name") for side in ("head", "base"))
+    labels = [parsed.text_at(each, "name") or "" for each in parsed.items(pull.get("labels"))]
+    written = (parsed.text_at(pull, "body") or "") if "body" in pull else None
     return Pull(
         chosen_base=given.base,
         bases=list(filter(None, bases)),
-        head=jsonc.text_at(pull, "head", "sha"),
-        branch=jsonc.text_at(pull, "head", "ref") or env.get("GITHUB_HEAD_REF") or None,
-        title=jsonc.text_at(pull, "title") if given.title is None else given.title,
+        head=parsed.text_at(pull, "head", "sha"),
+        branch=parsed.text_at(pull, "head", "ref") or env.get("GITHUB_HEAD_REF") or None,
+        title=parsed.text_at(pull, "title") if given.title is None else given.title,
         body=_body(given.body_file) if given.body_file else written,
-        author=given.author or jsonc.text_at(pull, "user", "login") or "",
+        author=given.author or parsed.text_at(pull, "user", "login") or "",
         labels=[*given.labels, *labels],
         is_fork=head != (base or (head and env.get("GITHUB_REPOSITORY", head))),
         is_queued="merge_group" in payload or env.get("GITHUB_EVENT_NAME") == "merge_group",

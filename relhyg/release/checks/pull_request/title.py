@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from relhyg.findings import Finding, Severity
-from relhyg.formats import jsonc
+from relhyg.formats import parsed
 from relhyg.repo.release_please import Config
 
 _TITLE = re.compile(r"([\w-]+)(?:\([^()\s][^()]*\))?!?: +\S.*")
@@ -12,7 +12,7 @@ _TITLE = re.compile(r"([\w-]+)(?:\([^()\s][^()]*\))?!?: +\S.*")
 
 def conventional(title: str, types: Sequence[str], config: Config) -> Iterator[Finding]:
     listed = (package.options.get("changelog-sections") for package in config.packages)
-    extra = (jsonc.text_at(each, "type") for own in listed for each in jsonc.items(own))
+    extra = (parsed.text_at(each, "type") for own in listed for each in parsed.items(own))
     known = dict.fromkeys((*types, *filter(None, extra)))
     match = _TITLE.fullmatch(title.strip())
     if title.startswith('Revert "'):

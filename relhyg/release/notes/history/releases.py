@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from relhyg.errors import FileError, RelhygError
-from relhyg.formats import jsonc
+from relhyg.formats import jsonc, parsed
 from relhyg.npm.versions import Version
 from relhyg.release.notes.history.tags import Release, Tags, version_in
 from relhyg.repo.git import Commit, Git, ShallowClone
@@ -98,7 +98,7 @@ class History:
         name = f"{commit}:{self._config.manifest_file}"
         content = self._git.read([name], files.SETTINGS_LIMIT).get(name)
         manifest = jsonc.parse(files.decode(content or b""), self._config.manifest_file)
-        return jsonc.text_at(manifest, package.path) or ""
+        return parsed.text_at(manifest, package.path) or ""
 
     def _obvious(self, package: Package, tip: str) -> Release | None:
         """The usual case, which needs no walk through the whole history."""
@@ -133,7 +133,7 @@ class History:
     def _stated(self, package: Package, tip: str) -> list[Release]:
         stated: dict[str, Release | None] = {"": None}
         for commit, manifest in self._manifest_history(tip):
-            written = jsonc.text_at(manifest, package.path) or ""
+            written = parsed.text_at(manifest, package.path) or ""
             if written not in stated:
                 previous = version_in(next(reversed(stated)), "")
                 stated[written] = self._tags.release(package, written) or self._untagged(
