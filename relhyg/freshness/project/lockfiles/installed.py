@@ -4,13 +4,18 @@ from pathlib import Path
 
 from relhyg.errors import FileError
 from relhyg.formats import jsonc, parsed
-from relhyg.freshness.project.lockfiles.locked import LOCAL, Finder, Locked, Query, places
+from relhyg.freshness.project.lockfiles.locked import LOCAL, Finder, Locked, Query
 from relhyg.npm import spec
+from relhyg.npm.resolution import candidates
 
 
 def read(root: Path) -> Finder:
     def find(query: Query) -> Locked | None:
-        for folder in (root / place for place in places(query) if spec.is_name(query.name)):
+        for folder in (
+            root / place
+            for place in candidates(query.name, query.workspace)
+            if spec.is_name(query.name)
+        ):
             try:
                 manifest = jsonc.read(folder / "package.json")
             except FileError:

@@ -1,7 +1,6 @@
 """The question that every lockfile's reader answers, and its answer."""
 
-import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from relhyg.npm import spec, versions
@@ -32,12 +31,3 @@ def from_reference(reference: str) -> Locked:
     package, version = spec.split(reference)
     version = version.removeprefix("npm:")
     return Locked(version, package) if spec.is_name(package) and versions.parse(version) else LOCAL
-
-
-def places(query: Query) -> Iterator[str]:
-    """Where Node looks for it, nearest first."""
-    folder = query.workspace
-    while folder not in ("", "."):
-        yield f"{folder}/node_modules/{query.name}"
-        folder = posixpath.dirname(folder)
-    yield f"node_modules/{query.name}"

@@ -7,8 +7,8 @@ from relhyg.freshness.project.lockfiles.locked import (
     Locked,
     Query,
     from_reference,
-    places,
 )
+from relhyg.npm.resolution import candidates
 
 
 def read(text: str, source: object) -> Finder:
@@ -19,7 +19,14 @@ def read(text: str, source: object) -> Finder:
         if not packages:
             reference = parsed.text_at(lock, "dependencies", query.name, "version")
             return from_reference(reference) if reference else None
-        record = next((packages[place] for place in places(query) if place in packages), None)
+        record = next(
+            (
+                packages[place]
+                for place in candidates(query.name, query.workspace)
+                if place in packages
+            ),
+            None,
+        )
         if not isinstance(record, dict):
             return None
         if record.get("link") or str(record.get("resolved")).startswith("git"):
