@@ -1,10 +1,17 @@
-"""HTTP's plain values. `client` loads requests, which is slow: import it when a request is due."""
+"""The errors, values and address helpers for HTTP.
+
+Requests are made by `client`. It loads the requests library, which is slow to import, so
+import it only when a request is due.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from relhyg.errors import RelhygError
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_CA_FILE_VARIABLES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE")
 
 
 class HttpError(RelhygError):
@@ -17,19 +24,19 @@ class HttpError(RelhygError):
 
 
 class Missing(HttpError):
-    pass
+    """The server has nothing at this address."""
 
 
 class Denied(HttpError):
-    pass
+    """The server or the proxy wants a credential, or rejects the one that was sent."""
 
 
 class RateLimited(HttpError):
-    pass
+    """The server wants fewer requests."""
 
 
 class Unreachable(HttpError):
-    pass
+    """The server cannot be reached, or is failing."""
 
 
 class Response(NamedTuple):
@@ -43,6 +50,7 @@ class Credential(NamedTuple):
     certificate: tuple[str, str] | None = None  # the files of a client certificate and its key
 
     def __repr__(self) -> str:
+        """Hides the secret from tracebacks."""
         return "Credential(...)"
 
 
@@ -58,37 +66,62 @@ class Network(NamedTuple):
 
     @classmethod
     def from_env(cls, env: Mapping[str, str]) -> "Network":
-        lower = {key.lower(): value for key, value in sorted(env.items()) if value}
-        variables = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE")
+        # Proxy variables count in any case. Sorting lets the lower-case name win, as it is last.
+        lower_case = {}
+        for name, value in sorted(env.items()):
+            if value:
+                lower_case[name.lower()] = value
+
+        ca_files = []
+        for name in _CA_FILE_VARIABLES:
+            path = env.get(name)
+            if path and path not in ca_files:
+                ca_files.append(path)
+
         return cls(
-            https_proxy=lower.get("https_proxy"),
-            http_proxy=lower.get("http_proxy"),
-            no_proxy=lower.get("no_proxy", ""),
-            ca_files=tuple(dict.fromkeys(env[name] for name in variables if env.get(name))),
+            https_proxy=lower_case.get("https_proxy"),
+            http_proxy=lower_case.get("http_proxy"),
+            no_proxy=lower_case.get("no_proxy", ""),
+            ca_files=tuple(ca_files),
         )
 
     def proxy_for(self, url: str) -> str | None:
         scheme, host, port = origin(url)
-        for entry in self.no_proxy.lower().replace(",", " ").split():
-            suffix = entry.lstrip("*.").removesuffix(f":{port}")
-            if entry == "*" or f".{host}".endswith(f".{suffix}"):
-                return None
-        return self.https_proxy if scheme == "https" else self.http_proxy
+        if self._bypasses_proxy(host, port):
+            return None
+        if scheme == "https":
+            return self.https_proxy
+        return self.http_proxy
+
+    def _bypasses_proxy(self, host: str, port: int) -> bool:
+        """An entry of `no_proxy` covers a domain with its subdomains, and may name a port."""
+        entries = self.no_proxy.lower().replace(",", " ").split()
+        if "*" in entries:
+            return True
+        for entry in entries:
+            domain = entry.lstrip("*.").removesuffix(f":{port}")
+            if host == domain or host.endswith(f".{domain}"):
+                return True
+        return False
 
 
 def origin(url: str) -> tuple[str, str, int]:
-    """Raises ValueError unless this is a web address."""
+    """Returns the scheme, host and port. Raises ValueError unless this is a web address."""
     parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
+    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
         raise ValueError("not an http or https address")
-    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+    port = parts.port or _DEFAULT_PORTS[parts.scheme]
+    return parts.scheme, parts.hostname, port
 
 
 def host_of(url: str) -> str:
-    """Host and port as a browser writes them: lower case, no password, no default port."""
+    """Returns host and port as a browser writes them: lower case, no login, no default port."""
     scheme, host, port = origin(url)
-    host = f"[{host}]" if ":" in host else host
-    return host if (scheme, port) in (("https", 443), ("http", 80)) else f"{host}:{port}"
+    if ":" in host:  # an IPv6 address
+        host = f"[{host}]"
+    if port == _DEFAULT_PORTS[scheme]:
+        return host
+    return f"{host}:{port}"
 
 
 def is_address(url: str) -> bool:
