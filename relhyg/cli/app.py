@@ -49,6 +49,7 @@ def relhyg(
 
 
 def run(arguments: list[str]) -> int:
+    """Runs one command line and returns its exit code."""
     try:
         app(arguments, prog_name="relhyg")
     except SystemExit as stop:
@@ -59,17 +60,30 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    # Imports make many objects and no garbage; looking for some costs a tenth of a short run.
-    gc.freeze()
-    gc.set_threshold(200_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    """The entry point of the program. It sets up the process, runs the command and exits."""
+    _collect_garbage_rarely()
+    _write_utf8()
+    # SIGTERM then raises KeyboardInterrupt, so that it cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+
     code = run(sys.argv[1:])
+
     process.kill_all()
     with contextlib.suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()
-    # Skips the interpreter's slow teardown, and any thread that still waits for a server.
+    # This skips the interpreter's slow teardown, and any thread that still waits for a server.
     os._exit(code)
+
+
+def _collect_garbage_rarely() -> None:
+    """Imports make many objects and no garbage. Looking for some costs a tenth of a short run."""
+    gc.freeze()
+    gc.set_threshold(200_000)
+
+
+def _write_utf8() -> None:
+    """Makes the output UTF-8, whatever the locale or Windows' code page says."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import typer
 
+from relhyg.cli.output import actions
 from relhyg.cli.output.terminal import Terminal
 from relhyg.errors import Exit, RelhygError, describe
 from relhyg.system.machine import Machine
@@ -23,7 +24,10 @@ class Invocation(NamedTuple):
 
     @property
     def can_ask(self) -> bool:
-        return sys.stdin is not None and sys.stdin.isatty() and self.err.is_interactive
+        """Whether a person is there to see a question and to answer it."""
+        if sys.stdin is None:
+            return False
+        return sys.stdin.isatty() and self.err.is_interactive
 
     def warn(self, message: str) -> None:
         self.err.paragraph(f"warning: {message}", "yellow")
@@ -34,25 +38,42 @@ class Invocation(NamedTuple):
 
 @contextlib.contextmanager
 def invoked(output_format: str = "text", lists: tuple[str, ...] = ()) -> Iterator[Invocation]:
-    """Turns errors into a message and an exit code. `lists` are the keys of the command's JSON."""
-    out, err = Terminal(sys.stdout, os.environ), Terminal(sys.stderr, os.environ)
+    """Wraps the body of a command, and turns its errors into a message and an exit code.
+
+    `lists` names the lists in the command's JSON. After an error they are printed empty, so that
+    the document keeps its shape.
+    """
+    out = Terminal(sys.stdout, os.environ)
+    err = Terminal(sys.stderr, os.environ)
     run = None
     try:
-        yield (run := Invocation(_this_machine(), out, err, output_format))
+        # Even this can fail, if the current folder has been deleted.
+        run = Invocation(_this_machine(), out, err, output_format)
+        yield run
     except (RelhygError, OSError) as error:
-        err.paragraph(f"error: {describe(error)}", "red")
+        message = describe(error)
+        err.paragraph(f"error: {message}", "red")
         if output_format == "json":
-            out.json({**{key: [] for key in lists}, "error": describe(error)})
-        elif output_format == "github" and run:
-            from relhyg.cli.output import actions
+            out.json(_error_document(message, lists))
+        elif output_format == "github" and run is not None:
+            actions.report_error(run, message)
+        raise typer.Exit(_exit_code(error)) from None
 
-            actions.report_error(run, describe(error))
-        code = error.exit_code if isinstance(error, RelhygError) else Exit.UNFINISHED
-        raise typer.Exit(code) from None
+
+def _error_document(message: str, lists: tuple[str, ...]) -> dict[str, object]:
+    document: dict[str, object] = {key: [] for key in lists}
+    document["error"] = message
+    return document
+
+
+def _exit_code(error: RelhygError | OSError) -> Exit:
+    if isinstance(error, RelhygError):
+        return error.exit_code
+    return Exit.UNFINISHED
 
 
 def _own_cache() -> Path:
-    import platformdirs
+    import platformdirs  # It is slow to import, and the release commands never need it.
 
     return platformdirs.user_cache_path("relhyg", appauthor=False)
 

@@ -1,52 +1,81 @@
 """Talks to a GitHub Actions runner: annotations, the step summary and outputs."""
 
 from collections.abc import Iterable, Mapping
+from typing import Protocol
 
-from relhyg.cli.invocation import Invocation
-from relhyg.cli.output.terminal import harmless
+from relhyg.cli.output.terminal import Terminal, harmless
 from relhyg.errors import describe
 from relhyg.findings import Finding, Severity
 from relhyg.formats import markdown
+from relhyg.system.machine import Machine
 
 SUMMARY_LIMIT = 1_000_000  # bytes; past 1 MiB the runner drops the whole summary
 
 
-def annotate(run: Invocation, findings: Iterable[Finding]) -> None:
+class WorkflowStep(Protocol):
+    """The part of an `Invocation` that is needed to reach the runner."""
+
+    @property
+    def machine(self) -> Machine: ...
+
+    @property
+    def out(self) -> Terminal: ...
+
+    def warn(self, message: str) -> None: ...
+
+
+def annotate(run: WorkflowStep, findings: Iterable[Finding]) -> None:
+    """Prints each finding as a command that makes GitHub show it beside its line."""
     for finding in findings:
-        known = {"file": finding.path, "line": finding.line, "title": finding.rule}
-        properties = ",".join(
-            f"{name}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
-            for name, value in known.items()
-            if value
-        )
-        run.out.write(f"::{finding.severity} {properties}::{_escaped(finding.message)}\n")
+        properties = []
+        if finding.path:
+            properties.append(f"file={_escape_property(finding.path)}")
+        if finding.line:
+            properties.append(f"line={finding.line}")
+        if finding.rule:
+            properties.append(f"title={_escape_property(finding.rule)}")
+        message = _escape_message(finding.message)
+        run.out.write(f"::{finding.severity} {','.join(properties)}::{message}\n")
 
 
-def report_error(run: Invocation, message: str) -> None:
+def _escape_message(text: str) -> str:
+    text = text.replace("%", "%25").replace("\r", "%0D")
+    lines = [harmless(line) for line in text.split("\n")]
+    return "%0A".join(lines)
+
+
+def _escape_property(text: str) -> str:
+    return _escape_message(text).replace(":", "%3A").replace(",", "%2C")
+
+
+def report_error(run: WorkflowStep, message: str) -> None:
+    """Shows the error that stopped a command, as an annotation and in the summary."""
     annotate(run, [Finding("relhyg", Severity.ERROR, message)])
     summarise(run, f"relhyg could not finish: {markdown.inert(harmless(message))}")
 
 
-def _escaped(text: str) -> str:
-    lines = text.replace("%", "%25").replace("\r", "%0D").split("\n")
-    return "%0A".join(map(harmless, lines))
-
-
-def summarise(run: Invocation, page: str) -> None:
+def summarise(run: WorkflowStep, page: str) -> None:
+    """Adds Markdown to the step's summary. A page that is too long is cut at a line's end."""
     data = page.encode(errors="replace")
     if len(data) > SUMMARY_LIMIT:
-        data = data[:SUMMARY_LIMIT].rpartition(b"\n")[0] + b"\n\nThe rest does not fit here.\n"
+        whole_lines, _, _ = data[:SUMMARY_LIMIT].rpartition(b"\n")
+        data = whole_lines + b"\n\nThe rest does not fit here.\n"
     _append(run, "GITHUB_STEP_SUMMARY", data + b"\n")
 
 
-def set_outputs(run: Invocation, counts: Mapping[str, int]) -> None:
-    _append(run, "GITHUB_OUTPUT", "".join(f"{k}={v:d}\n" for k, v in counts.items()).encode())
+def set_outputs(run: WorkflowStep, counts: Mapping[str, int]) -> None:
+    """Sets outputs that later steps of the workflow can read."""
+    lines = [f"{name}={count:d}\n" for name, count in counts.items()]
+    _append(run, "GITHUB_OUTPUT", "".join(lines).encode())
 
 
-def _append(run: Invocation, variable: str, data: bytes) -> None:
-    if path := run.machine.env.get(variable):
-        try:
-            with open(path, "ab") as file:
-                file.write(data)
-        except OSError as error:
-            run.warn(f"{variable} cannot be written ({describe(error)})")
+def _append(run: WorkflowStep, variable: str, data: bytes) -> None:
+    """Appends to the file that a variable names. Outside a runner the variable is not set."""
+    path = run.machine.env.get(variable)
+    if not path:
+        return
+    try:
+        with open(path, "ab") as file:
+            file.write(data)
+    except OSError as error:
+        run.warn(f"{variable} cannot be written ({describe(error)})")

@@ -1,4 +1,4 @@
-"""All printing and prompting. Outside text stays text, and secrets stay out."""
+"""All printing and prompting. Secrets are masked, and outside text cannot steer a terminal."""
 
 import contextlib
 import errno
@@ -13,150 +13,215 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TextIO
 
+from relhyg.cli.output import masking
 from relhyg.system import files
 
 SCHEMA = 1
 _COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
-# Control characters, and those that reorder or break a line.
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_UNSAFE_IN_PAGE = re.compile(_UNSAFE.pattern.replace(r"\x00-", r"\x00-\x08\x0b-"))
-# In folder names an address has lost a slash, and on Windows its colon and question mark too.
-_LOGIN = re.compile(r"((?:https?|ssh|git)[:_][/\\]{1,2})(?!git@)[^/\\@\s]+@", re.I)
-_SECRET_QUERY = re.compile(
-    r"([?&_](?:\w*token|\w*key|sig|signature|secret|password|auth)=)[^&#\s]+", re.I
-)
-# A GitHub Actions runner obeys these in a step's output.
+_BAR_WIDTH = 20
+_COLUMN_GAP = 2
+
+# Control characters, characters that break or reorder a line, and lone surrogates.
+_UNSAFE_BEYOND_ASCII = r"\x80-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+_UNSAFE = re.compile(rf"[\x00-\x1f\x7f{_UNSAFE_BEYOND_ASCII}]")
+# A page of several lines keeps its tabs and line feeds.
+_UNSAFE_IN_PAGE = re.compile(rf"[\x00-\x08\x0b-\x1f\x7f{_UNSAFE_BEYOND_ASCII}]")
+# A GitHub Actions runner obeys a line that starts with `::`, and `##[` anywhere in a line.
 _RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)")
 
 
 class Text(NamedTuple):
     text: str
-    style: str = ""
-
-
-def redact(text: str) -> str:
-    return _SECRET_QUERY.sub(r"\1***", _LOGIN.sub(r"\1***@", text))
+    style: str = ""  # a key of _COLOURS
 
 
 def harmless(text: str) -> str:
-    return _UNSAFE.sub(_spelled_out, redact(text))
+    """Masks secrets, and spells out the characters that a terminal would act on."""
+    return _UNSAFE.sub(_spelled_out, masking.redact(text))
 
 
 def _spelled_out(match: re.Match[str]) -> str:
-    return ascii(match[0])[1:-1]
+    """Returns the matched character as Python's escape sequence for it."""
+    return ascii(match[0]).strip("'")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    """Returns a count with its noun, such as `1 file` or `1,200 files`."""
+    if count == 1:
+        return f"1 {noun}"
+    if not plural:
+        plural = f"{noun}s"
+    return f"{count:,} {plural}"
 
 
 def width_of(text: str) -> int:
+    """Returns the number of columns that the text takes up in a terminal."""
+    width = len(text)
     if text.isascii():
-        return len(text)
-    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
-    return len(text) + wide - sum(bool(unicodedata.combining(char)) for char in text)
+        return width
+    for character in text:
+        if unicodedata.east_asian_width(character) in ("W", "F"):  # wide or full-width
+            width += 1
+        if unicodedata.combining(character):
+            width -= 1
+    return width
 
 
 def aligned(rows: Sequence[Sequence[Text]], widest: int = 40) -> Iterator[list[Text]]:
-    """Pads cells into columns. An overlong cell pushes its own row and no other."""
-    widths = [[width_of(harmless(cell.text)) for cell in row] for row in rows]
-    columns = [max((w for w in c if w <= widest), default=0) for c in zip(*widths, strict=True)]
-    for row, used in zip(rows, widths, strict=True):
+    """Pads cells into columns.
+
+    A cell that is wider than `widest` does not widen its column. It only shifts the rest of its
+    own row.
+    """
+    cell_widths = []
+    for row in rows:
+        cell_widths.append([width_of(harmless(cell.text)) for cell in row])
+
+    column_widths = []
+    for column in zip(*cell_widths, strict=True):
+        fitting = [width for width in column if width <= widest]
+        column_widths.append(max(fitting, default=0))
+
+    for row, widths in zip(rows, cell_widths, strict=True):
         line = []
-        for cell, width, column in zip(row, used, columns, strict=True):
-            line += [cell, Text(" " * (max(column - width, 0) + (2 if column or width else 0)))]
+        for cell, width, column_width in zip(row, widths, column_widths, strict=True):
+            line.append(cell)
+            line.append(_padding(width, column_width))
         yield line
 
 
+def _padding(cell_width: int, column_width: int) -> Text:
+    if cell_width == 0 and column_width == 0:
+        return Text("")  # An empty column leaves no gap.
+    missing = max(column_width - cell_width, 0)
+    return Text(" " * (missing + _COLUMN_GAP))
+
+
 class Terminal:
+    """One output stream, which may also be a file or a pipe."""
+
     def __init__(self, stream: TextIO, env: Mapping[str, str]) -> None:
         self._stream = stream
         self.is_interactive = stream.isatty()
-        is_sized = self.is_interactive or "COLUMNS" in env
-        self.width = shutil.get_terminal_size().columns if is_sized else None
-        # Windows' old console shows the codes as they are; its successors set one of these.
-        capable = sys.platform != "win32" or bool({"WT_SESSION", "TERM_PROGRAM"} & env.keys())
-        wanted = not env.get("NO_COLOR") and env.get("TERM") != "dumb"
-        is_forced = env.get("FORCE_COLOR", "0") not in ("", "0", "false")
-        self._colour = wanted and (is_forced or (self.is_interactive and capable))
-        self._is_logged = env.get("GITHUB_ACTIONS") == "true" and _is_pipe(stream)
+        self.width: int | None = None
+        if self.is_interactive or "COLUMNS" in env:
+            self.width = shutil.get_terminal_size().columns
+        self._uses_colour = _should_use_colour(env, self.is_interactive)
+        self._is_read_by_runner = env.get("GITHUB_ACTIONS") == "true" and not _is_file(stream)
 
     def line(self, *parts: Text | str) -> None:
-        painted = (self._paint(Text(p) if isinstance(p, str) else p) for p in parts)
-        text = "".join(painted).rstrip(" ")
-        self.write(_RUNNER_COMMAND.sub("\\g<0>\N{ZERO WIDTH SPACE}", text) + "\n")
+        """Prints the parts as one line, made harmless."""
+        text = "".join(self._paint(part) for part in parts).rstrip(" ")
+        # An invisible character splits whatever a runner would take for a command.
+        text = _RUNNER_COMMAND.sub("\\g<0>\N{ZERO WIDTH SPACE}", text)
+        self.write(f"{text}\n")
 
     def paragraph(self, text: str, style: str = "", indent: int = 0) -> None:
-        lines = [harmless(text)]
+        """Prints the text, wrapped to the terminal's width if that is known."""
+        # Masking comes first, as it would miss a secret that wrapping has split.
+        text = harmless(text)
         if self.width:
             room = max(self.width - indent - 1, 20)
-            lines = textwrap.wrap(lines[0], room, break_long_words=False, break_on_hyphens=False)
+            lines = textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
+        else:
+            lines = [text]
         for line in lines:
             self.line(" " * indent, Text(line, style))
 
     def quote(self, text: str) -> None:
-        """Lines of a published page: not redacted, and no commands to a runner that logs them."""
+        """Prints a page as it will be published, so nothing in it is masked."""
         if not files.is_plain_ascii(text):
-            text = _UNSAFE_IN_PAGE.sub(_spelled_out, text.replace("\r\n", "\n"))
+            text = text.replace("\r\n", "\n")
+            text = _UNSAFE_IN_PAGE.sub(_spelled_out, text)
         text = text.removesuffix("\n")
-        if self._is_logged and any(map(_RUNNER_COMMAND.search, text.split("\n"))):
-            token = os.urandom(16).hex()
-            text = f"::stop-commands::{token}\n{text}\n::{token}::"
+        if self._is_read_by_runner:
+            text = _with_runner_commands_off(text)
         self.write(f"{text}\n")
 
     def json(self, document: Mapping[str, object], verbatim: bool = False) -> None:
-        whole = {"schema": SCHEMA, **document}
-        text = json.dumps(whole if verbatim else _redacted(whole), indent=2)
-        self.write(text.replace("##[", "#\\u0023[") + "\n")
+        """Prints a JSON document with its schema number. Secrets are masked unless `verbatim`."""
+        whole: object = {"schema": SCHEMA, **document}
+        if not verbatim:
+            whole = masking.redact_json(whole)
+        text = json.dumps(whole, indent=2)
+        # A JSON reader sees the same string, and a runner sees no command.
+        text = text.replace("##[", "#\\u0023[")
+        self.write(f"{text}\n")
 
     @contextlib.contextmanager
     def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
-        """A bar on a terminal, given the count done and the total. It leaves no trace."""
+        """Shows a progress bar on a terminal, and erases it at the end.
+
+        The function that it yields takes the count done and the total.
+        """
         shown = ""
 
         def advance(done: int, total: int) -> None:
             nonlocal shown
-            if self.is_interactive:
-                shown = f"{label} [{'#' * (20 * done // total):20}] {done}/{total}"
-                self.write(f"\r{shown}")
+            if not self.is_interactive:
+                return
+            filled = "#" * (_BAR_WIDTH * done // total)
+            shown = f"{label} [{filled.ljust(_BAR_WIDTH)}] {done}/{total}"
+            self.write(f"\r{shown}")
 
         try:
             yield advance
         finally:
-            self.write(shown and f"\r{' ' * len(shown)}\r")
+            if shown:
+                blanks = " " * len(shown)
+                self.write(f"\r{blanks}\r")
 
     def confirm(self, question: str) -> bool:
         self.write(f"{question} [y/N] ")
-        return sys.stdin.readline().strip().lower() in ("y", "yes")
+        answer = sys.stdin.readline().strip().lower()
+        return answer in ("y", "yes")
 
     def write(self, text: str) -> None:
-        """For text that is already safe."""
+        """Prints the text as it is. The caller must have made it safe."""
         try:
             self._stream.write(text)
             self._stream.flush()
         except OSError as error:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
-            # If the reader has merely seen enough, the work and its exit code still count.
-            if error.errno not in (errno.EPIPE, errno.EINVAL):  # The second is Windows' word.
+            # All later output goes to the null device, so that the stream fails only once.
+            null_device = os.open(os.devnull, os.O_WRONLY)
+            os.dup2(null_device, self._stream.fileno())
+            # A reader such as `head` may close the pipe, which Windows reports as EINVAL.
+            # The work and its exit code still count then.
+            if error.errno not in (errno.EPIPE, errno.EINVAL):
                 raise
 
-    def _paint(self, part: Text) -> str:
+    def _paint(self, part: Text | str) -> str:
+        if isinstance(part, str):
+            return harmless(part)
         text = harmless(part.text)
-        if self._colour and part.style and text:
+        if self._uses_colour and part.style and text:
             return f"\x1b[{_COLOURS[part.style]}m{text}\x1b[0m"
         return text
 
 
-def _is_pipe(stream: TextIO) -> bool:
-    try:
-        return not stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
-    except OSError:
+def _should_use_colour(env: Mapping[str, str], is_interactive: bool) -> bool:
+    if env.get("NO_COLOR") or env.get("TERM") == "dumb":
+        return False
+    if env.get("FORCE_COLOR", "") not in ("", "0", "false"):
         return True
+    if not is_interactive:
+        return False
+    if sys.platform == "win32":
+        # Windows' old console prints the codes as they are. Newer terminals set one of these.
+        return "WT_SESSION" in env or "TERM_PROGRAM" in env
+    return True
 
 
-def _redacted(value: object) -> object:
-    if isinstance(value, str):
-        return redact(value)
-    if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
-    return [_redacted(item) for item in value] if isinstance(value, list) else value
+def _is_file(stream: TextIO) -> bool:
+    try:
+        return stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    except OSError:
+        return False
+
+
+def _with_runner_commands_off(text: str) -> str:
+    """If the text holds a runner command, wraps it in lines that make the runner ignore it."""
+    if not any(_RUNNER_COMMAND.search(line) for line in text.split("\n")):
+        return text
+    token = os.urandom(16).hex()
+    return f"::stop-commands::{token}\n{text}\n::{token}::"
