@@ -12,7 +12,7 @@ class Exit(IntEnum):
 
 
 class RelhygError(Exception):
-    """Says what failed; the hint says what to do next."""
+    """An error for users to read. The message says what failed, and the hint what to do next."""
 
     exit_code = Exit.UNFINISHED
 
@@ -22,10 +22,14 @@ class RelhygError(Exception):
         self.hint = hint
 
     def __str__(self) -> str:
-        return f"{self.message}; {self.hint}" if self.hint else self.message
+        if self.hint:
+            return f"{self.message}; {self.hint}"
+        return self.message
 
 
 class UsageError(RelhygError):
+    """A flag, an argument or a setting is wrong."""
+
     exit_code = Exit.USAGE
 
 
@@ -33,7 +37,8 @@ class FileError(RelhygError):
     """A file exists but cannot be used."""
 
     def __init__(self, source: object, cause: str, line: int | None = None) -> None:
-        super().__init__(f"{source}:{line}: {cause}" if line else f"{source}: {cause}")
+        place = f"{source}:{line}" if line else str(source)
+        super().__init__(f"{place}: {cause}")
         self.cause = cause
         self.line = line
 
@@ -43,7 +48,9 @@ class UnreadableFile(FileError):
 
 
 def describe(error: Exception) -> str:
-    """An error's text without Python's decoration."""
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    return str(error)
+    """Returns an error's text, without the `[Errno 2]` that Python puts before a system error."""
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    if error.filename:
+        return f"{error.strerror}: {error.filename}"
+    return error.strerror

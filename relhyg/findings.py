@@ -22,9 +22,16 @@ class Finding(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.path}:{self.line}" if self.path and self.line else self.path or ""
+        """The path and line as `path:line`, or as much of that as is known."""
+        if not self.path:
+            return ""
+        if not self.line:
+            return self.path
+        return f"{self.path}:{self.line}"
 
 
 def exit_code(findings: Iterable[Finding]) -> Exit:
-    failed = any(finding.severity is Severity.ERROR for finding in findings)
-    return Exit.CHECK_FAILED if failed else Exit.DONE
+    """Only an error fails a check; warnings and notices do not."""
+    if any(finding.severity is Severity.ERROR for finding in findings):
+        return Exit.CHECK_FAILED
+    return Exit.DONE

@@ -9,6 +9,7 @@ from pathlib import Path
 
 # Set in the reparse tags of junctions and symlinks, but not of cloud placeholders.
 _NAME_SURROGATE = 0x20000000
+_LONG_PATH_PREFIX = "\\\\?\\"
 
 
 def _is_link(status: os.stat_result) -> bool:
@@ -17,6 +18,7 @@ def _is_link(status: os.stat_result) -> bool:
 
 
 def is_link(path: Path | str) -> bool:
+    """Tells whether this is a symbolic link or a Windows junction."""
     try:
         return _is_link(os.lstat(path))
     except OSError:
@@ -24,7 +26,7 @@ def is_link(path: Path | str) -> bool:
 
 
 def is_folder(path: Path | str) -> bool:
-    """A real folder: not a link or junction to one."""
+    """Tells whether this is a real folder, and not a link or junction to one."""
     try:
         status = os.lstat(path)
     except OSError:
@@ -33,7 +35,7 @@ def is_folder(path: Path | str) -> bool:
 
 
 def is_absent(path: Path) -> bool:
-    """For certain, and not just hidden from this user."""
+    """Tells whether nothing is there. A path that this user may not look at is not absent."""
     try:
         os.lstat(path)
     except OSError as error:
@@ -46,12 +48,17 @@ def is_checkout(path: Path) -> bool:
 
 
 def steps(base: Path, path: Path) -> list[Path]:
-    """Each path on the way from `base`, exclusive, down to `path`."""
-    parts = path.parts[len(base.parts) :]
-    return [base.joinpath(*parts[:count]) for count in range(1, len(parts) + 1)]
+    """Returns each path on the way down to `path`, starting just below `base`."""
+    found = []
+    current = base
+    for part in path.parts[len(base.parts) :]:
+        current = current / part
+        found.append(current)
+    return found
 
 
 def names(folder: Path) -> list[str]:
+    """Returns the sorted names in a folder, or none if there is no such folder."""
     try:
         return sorted(os.listdir(folder))
     except (FileNotFoundError, NotADirectoryError):
@@ -59,28 +66,39 @@ def names(folder: Path) -> list[str]:
 
 
 def walk(top: Path) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
-    """Each real folder, parents first, with its content. It needs no stack, however deep."""
+    """Yields each real folder with its content, parents first.
+
+    It does not recurse, so no tree is too deep for it.
+    """
     pending = [long_path(top)]
     while pending:
         folder = pending.pop()
         with os.scandir(folder) as listing:
             content = list(listing)
         yield folder, content
-        pending += [
-            item.path
-            for item in content
-            if item.is_dir(follow_symlinks=False) and not is_junction(item)
-        ]
+        for item in content:
+            if item.is_dir(follow_symlinks=False) and not is_junction(item):
+                pending.append(item.path)
 
 
 def size(path: Path) -> int:
-    """The bytes that deleting it frees: a file with another hard link frees none."""
+    """Returns the bytes that deleting a file or folder frees, as far as they can be counted."""
     total = 0
     with contextlib.suppress(OSError):
-        inside = (item.path for _, content in walk(path) for item in content)
-        for status in map(os.lstat, inside if is_folder(path) else [path]):
-            total += status.st_size if stat.S_ISREG(status.st_mode) and status.st_nlink < 2 else 0
+        if not is_folder(path):
+            return _bytes_freed(path)
+        for _, content in walk(path):
+            for item in content:
+                total += _bytes_freed(item.path)
     return total
+
+
+def _bytes_freed(path: Path | str) -> int:
+    status = os.lstat(path)
+    has_other_hard_links = status.st_nlink > 1
+    if has_other_hard_links or not stat.S_ISREG(status.st_mode):
+        return 0
+    return status.st_size
 
 
 def is_junction(item: os.DirEntry[str]) -> bool:
@@ -88,17 +106,19 @@ def is_junction(item: os.DirEntry[str]) -> bool:
 
 
 def long_path(path: Path) -> str:
-    """The form that lifts Windows' limit of 260 characters."""
+    """Returns the path in the form that lifts Windows' limit of 260 characters."""
     text = str(path)
-    if sys.platform != "win32" or text.startswith("\\\\?\\"):
+    if sys.platform != "win32" or text.startswith(_LONG_PATH_PREFIX):
         return text
-    return "\\\\?\\UNC" + text[1:] if text.startswith("\\\\") else "\\\\?\\" + text
+    if text.startswith("\\\\"):  # a network share
+        return _LONG_PATH_PREFIX + "UNC" + text[1:]
+    return _LONG_PATH_PREFIX + text
 
 
 def mount_points() -> list[str]:
-    """From the mount table, since a bind mount shows in neither `st_dev` nor `ismount`."""
+    """Reads the mount table, since a bind mount shows in neither `st_dev` nor `ismount`."""
     if sys.platform == "win32":
         return []  # There a mount point is a junction, and so is never entered.
-    import psutil
+    import psutil  # It is slow to import.
 
     return [partition.mountpoint for partition in psutil.disk_partitions(all=True)]

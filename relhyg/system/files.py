@@ -1,4 +1,4 @@
-"""Bounded reads and atomic writes."""
+"""Reads files up to a size limit, and writes them atomically."""
 
 import contextlib
 import json
@@ -14,20 +14,21 @@ _PLAIN_ASCII = b"\t\n" + bytes(range(32, 127))
 
 
 def read_bytes(path: Path | str, limit: int = SETTINGS_LIMIT) -> bytes | None:
-    """A file's content, or None if there is no such file."""
+    """Returns a file's content, or None if there is no such file."""
     try:
         status = os.stat(path)
+        if stat.S_ISCHR(status.st_mode):
+            return b""  # People silence a settings file by pointing it at the null device.
         if not stat.S_ISREG(status.st_mode):
-            # People silence a settings file by pointing it at the null device.
-            if stat.S_ISCHR(status.st_mode):
-                return b""
             raise FileError(path, "not a regular file")
         if status.st_size > limit:
             raise too_large(path, limit)
         with open(path, "rb", buffering=0) as file:
             return file.read()
-    except (FileNotFoundError, NotADirectoryError, ValueError):  # No name holds a NUL.
+    except (FileNotFoundError, NotADirectoryError):
         return None
+    except ValueError:
+        return None  # The path holds a NUL, which no file's name can.
     except OSError as error:
         raise UnreadableFile(path, f"cannot be read ({error.strerror})") from error
 
@@ -37,6 +38,8 @@ def too_large(source: object, limit: int) -> FileError:
 
 
 def refuse_conflict(text: str, source: object) -> None:
+    """Raises a FileError if git has left the markers of a merge conflict in the text."""
+    # The added line break lets a marker on the first line be found too.
     offset = f"\n{text}".find("\n<<<<<<< ")
     if offset >= 0:
         raise FileError(source, "has merge conflict markers", line_at(text, offset))
@@ -47,23 +50,37 @@ def line_at(text: str, offset: int) -> int:
 
 
 def decode(data: bytes, errors: str = "replace") -> str:
-    """UTF-8, or whatever a byte order mark announces."""
+    """Decodes UTF-8, or whatever encoding a byte order mark announces."""
     return data.decode(json.detect_encoding(data), errors)
 
 
 def is_plain_ascii(text: str) -> bool:
-    """Far quicker than a search for unprintable characters, and mostly spares one."""
-    return text.isascii() and not text.encode().translate(None, _PLAIN_ASCII)
+    """Tells whether the text holds only printable ASCII, tabs and line feeds.
+
+    On long text this is far quicker than a search for unprintable characters.
+    """
+    if not text.isascii():
+        return False
+    other_characters = text.encode().translate(None, delete=_PLAIN_ASCII)
+    return not other_characters
 
 
 def read_text(path: Path | str, limit: int = SETTINGS_LIMIT) -> str | None:
+    """Returns a file's text, or None if there is no such file."""
     data = read_bytes(path, limit)
-    return None if data is None else decode(data)
+    if data is None:
+        return None
+    return decode(data)
 
 
 def write_atomically(path: Path, data: bytes, drafts: Path | None = None) -> None:
-    """Readers, and a kill at any moment, see the old content or the new."""
-    draft = (drafts or path.parent) / f".{path.name}.relhyg-{os.urandom(4).hex()}"
+    """Replaces a file so that it is never seen half written, even if relhyg is killed.
+
+    The content first goes to a draft, beside the file or in the folder `drafts`. A file that
+    already exists keeps its permissions.
+    """
+    draft_folder = drafts or path.parent
+    draft = draft_folder / f".{path.name}.relhyg-{os.urandom(4).hex()}"
     try:
         with open(draft, "xb") as file:
             file.write(data)
@@ -76,7 +93,9 @@ def write_atomically(path: Path, data: bytes, drafts: Path | None = None) -> Non
 
 
 def size(count: int) -> str:
+    """Writes a number of bytes for people to read, such as `1.5 MiB`."""
     for unit, scale in (("GiB", 1024 * MIB), ("MiB", MIB), ("KiB", 1024)):
         if count >= scale:
-            return f"{count / scale:.1f}".removesuffix(".0") + f" {unit}"
+            number = f"{count / scale:.1f}".removesuffix(".0")
+            return f"{number} {unit}"
     return f"{count} B"

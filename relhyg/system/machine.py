@@ -12,16 +12,21 @@ class Machine(NamedTuple):
     home: Path
     cwd: Path
     now: datetime
-    own_cache: Callable[[], Path]
+    own_cache: Callable[[], Path]  # finds relhyg's own cache folder
 
     @property
     def is_windows(self) -> bool:
         return self.platform == "win32"
 
     def folder(self, variable: str, default: str) -> Path:
-        """The folder that a variable names, or if it is unset or empty, one below home."""
-        return Path(self.env.get(variable) or self.home / default)
+        """Returns the folder that a variable names, or else `default` below the home folder."""
+        value = self.env.get(variable)
+        if value:
+            return Path(value)
+        return self.home / default
 
     def expand(self, path: str) -> Path:
-        """A path from a settings file, where `~/` means home."""
-        return self.home / path[2:] if path.startswith(("~/", "~\\")) else self.cwd / path
+        """Makes a path from a settings file absolute. A leading `~/` means the home folder."""
+        if path.startswith(("~/", "~\\")):
+            return self.home / path[2:]
+        return self.cwd / path

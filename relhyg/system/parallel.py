@@ -1,6 +1,9 @@
-"""Many slow calls at once, under one deadline."""
+"""Runs slow calls in background threads.
 
-import sys
+The threads are daemons, and no executor is used: a stuck DNS look-up cannot be interrupted,
+and an executor would wait for it at exit.
+"""
+
 import threading
 import time
 from collections import deque
@@ -13,16 +16,17 @@ from relhyg.errors import RelhygError
 Item = TypeVar("Item", bound=Hashable)
 Result = TypeVar("Result")
 THREADS = 32
-GRACE = 0.3  # lets a call that watches the same deadline give its own, better, error
+# The seconds past the deadline in which a call can still give its own, more exact, error.
+GRACE = 0.3
 
 
 def gather(
     call: Callable[[Item], Result], items: Iterable[Item], deadline: float, threads: int = THREADS
 ) -> Iterator[tuple[Item, Result | RelhygError]]:
-    """Each distinct item with its result or error, as they finish; late ones get an error.
+    """Calls a function on each distinct item, and yields the results as they come.
 
-    The threads are daemons, as a stuck name look-up cannot be interrupted and an
-    executor would wait for it at exit.
+    A RelhygError is yielded in place of a result, as it is for an item that misses the
+    deadline. Any other exception is a bug, and is raised.
     """
     unanswered = dict.fromkeys(items)
     waiting = deque(unanswered)
@@ -41,6 +45,7 @@ def gather(
 
     for _ in range(min(threads, len(unanswered))):
         threading.Thread(target=work, daemon=True).start()
+
     while unanswered and time.monotonic() < deadline + GRACE:
         try:
             item, result = finished.get(timeout=0.1)  # Windows sees Ctrl-C only between waits.
@@ -50,16 +55,15 @@ def gather(
             raise result
         del unanswered[item]
         yield item, result
-    waiting.clear()
+
+    waiting.clear()  # The threads start no further calls.
     for item in unanswered:
         yield item, RelhygError("no answer came in time")
 
 
 def begin(call: Callable[[], Result]) -> Callable[[], Result]:
-    """Starts a call that waits on a child process. The function returned gives its result."""
+    """Starts a call in the background, and returns a function that waits for its result."""
     finished: SimpleQueue[Result | BaseException] = SimpleQueue()
-    # At the usual 5 ms, a busy main thread leaves the child's pipes standing full.
-    sys.setswitchinterval(0.0002)
 
     def work() -> None:
         try:
@@ -68,7 +72,8 @@ def begin(call: Callable[[], Result]) -> Callable[[], Result]:
             finished.put(error)
 
     def result() -> Result:
-        if isinstance(outcome := finished.get(), BaseException):
+        outcome = finished.get()
+        if isinstance(outcome, BaseException):
             raise outcome
         return outcome
 

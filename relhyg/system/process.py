@@ -1,4 +1,4 @@
-"""Subprocesses: an argument list, an explicit folder, a timeout, and no survivors."""
+"""Runs other programs under a timeout, and makes sure that they end when relhyg does."""
 
 import contextlib
 import os
@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from relhyg.errors import RelhygError
 
-_running: set[int] = set()
-_starting = threading.Lock()
+_running_pids: set[int] = set()
+_start_lock = threading.Lock()
 
 
 class ProcessError(RelhygError):
@@ -27,9 +27,15 @@ class Output(NamedTuple):
 
 
 def find(program: str, env: Mapping[str, str]) -> str | None:
-    """Search PATH alone: Windows' own search starts in the current folder, which is untrusted."""
+    """Returns the path of a program, or None if it is not on PATH.
+
+    The current folder is not trusted. Windows' own search would start there, and a relative
+    entry of PATH would lead there.
+    """
     suffixes = (".exe", ".cmd") if sys.platform == "win32" else ("",)
-    for folder in filter(os.path.isabs, env.get("PATH", os.defpath).split(os.pathsep)):
+    for folder in env.get("PATH", os.defpath).split(os.pathsep):
+        if not os.path.isabs(folder):
+            continue
         for suffix in suffixes:
             path = os.path.join(folder, program + suffix)
             if os.path.isfile(path) and os.access(path, os.X_OK):
@@ -40,49 +46,62 @@ def find(program: str, env: Mapping[str, str]) -> str | None:
 def run(
     argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float, feed: bytes = b""
 ) -> Output:
-    program = find(argv[0], env)
+    """Runs a program to its end, with `feed` as its whole input. Any exit code is returned."""
+    name, *arguments = argv
+    program = find(name, env)
     if program is None:
-        raise ProcessError(f"{argv[0]} was not found", "install it, or add it to PATH")
-    # Its own session has no terminal to prompt on, and can be killed with all its children.
-    with _starting:  # Under Wine, children that start together inherit each other's pipes.
-        child = subprocess.Popen(
-            [program, *argv[1:]],
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-    with child:
+        raise ProcessError(f"{name} was not found", "install it, or add it to PATH")
+
+    with _start([program, *arguments], cwd, env) as child:
         try:
-            _running.add(child.pid)
+            _running_pids.add(child.pid)
             stdout, stderr = child.communicate(feed, timeout)
         except subprocess.TimeoutExpired:
-            raise ProcessError(f"{argv[0]} did not finish within {timeout:.0f} s") from None
+            raise ProcessError(f"{name} did not finish within {timeout:.0f} s") from None
         finally:
-            _running.discard(child.pid)
+            _running_pids.discard(child.pid)
             if child.returncode is None:
                 _kill_tree(child.pid)
     return Output(child.returncode, stdout, stderr.decode(errors="replace").strip())
 
 
+def _start(argv: list[str], cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    # Under Wine, children that start at the same moment inherit each other's pipes.
+    with _start_lock:
+        return subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            # In a session of its own the child has no terminal to prompt on, and it can be
+            # killed together with its own children.
+            start_new_session=True,
+        )
+
+
 def kill_all() -> None:
-    """At exit: other threads may still wait for theirs."""
-    for pid in list(_running):
+    """Kills the programs that other threads are still waiting for. It is called at exit."""
+    for pid in list(_running_pids):
         _kill_tree(pid)
 
 
 def _kill_tree(pid: int) -> None:
     if sys.platform == "win32":
-        import psutil
-
-        with contextlib.suppress(psutil.Error, OSError):
-            for child in psutil.Process(pid).children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    child.kill()
-        with contextlib.suppress(OSError):
-            os.kill(pid, signal.SIGTERM)
+        _kill_tree_on_windows(pid)
     else:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
+
+
+def _kill_tree_on_windows(pid: int) -> None:
+    """Windows cannot kill a process group, so the descendants are killed one by one."""
+    import psutil  # It is slow to import.
+
+    with contextlib.suppress(psutil.Error, OSError):
+        for child in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                child.kill()
+    with contextlib.suppress(OSError):
+        os.kill(pid, signal.SIGTERM)
