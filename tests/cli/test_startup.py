@@ -9,7 +9,7 @@ from tests.support.project import lock
 from tests.support.repo import note
 
 HEAVY = {"msgspec", "nodesemver", "packaging", "psutil", "pydantic", "pyjson5", "pyromark"}
-HEAVY |= {"platformdirs", "requests", "rich", "ruamel", "sqlite3", "ssl", "tomllib"}
+HEAVY |= {"platformdirs", "requests", "rich", "ruamel", "sqlite3", "ssl", "tomllib", "wcmatch"}
 PROBE = """
 import sys
 from relhyg.cli import app
