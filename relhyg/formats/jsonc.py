@@ -1,8 +1,9 @@
-"""JSON with comments and trailing commas: parsing, and edits that keep all other text."""
+"""Parses JSON with comments and trailing commas, and edits it without touching other text."""
 
+import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,12 +11,21 @@ from relhyg.errors import FileError
 from relhyg.system import files
 
 MAX_DEPTH = 100
+_COMMENT = r"//[^\n]*|/\*.*?\*/"
 _STRING = r'"(?:[^"\\]|\\.)*+"' + r"|'(?:[^'\\]|\\.)*+'"
-_TOKEN = re.compile(rf"//[^\n]*|/\*.*?\*/|({_STRING}|[\[\]{{}}:,]|[^\s\[\]{{}}:,/\ufeff]+)", re.S)
+_PUNCTUATION = r"[\[\]{}:,]"
+_BARE_WORD = r"[^\s\[\]{}:,/\ufeff]+"  # a number, `true`, or a key without quotes
+_COMMENT_OR_TOKEN = re.compile(
+    rf"{_COMMENT}|(?P<token>{_STRING}|{_PUNCTUATION}|{_BARE_WORD})", re.DOTALL
+)
+_DEPTH_CHANGE = {"{": 1, "[": 1, "}": -1, "]": -1}
 
 
 def parse(text: str, source: object) -> dict[str, Any]:
-    """The object in `text`. Errors give the line but never quote it: it may hold a secret."""
+    """Returns the object in the text.
+
+    An error gives the line's number but never quotes it, as it may hold a secret.
+    """
     try:
         value = json.loads(text or "{}")
     except (ValueError, RecursionError):
@@ -26,7 +36,7 @@ def parse(text: str, source: object) -> dict[str, Any]:
 
 
 def _parse_leniently(text: str, source: object) -> object:
-    import pyjson5  # Most files are plain JSON, which spares this import.
+    import pyjson5  # It is slow to import, and most files are plain JSON.
 
     try:
         return pyjson5.decode(text, maxdepth=MAX_DEPTH)
@@ -34,111 +44,180 @@ def _parse_leniently(text: str, source: object) -> object:
         raise FileError(source, f"nested deeper than the limit of {MAX_DEPTH} levels") from None
     except pyjson5.Json5DecoderException as error:
         if not any(_tokens(text, 0)):
-            return {}
+            return {}  # The text holds only comments and white space.
         files.refuse_conflict(text, source)
-        near = re.search(r"near (\d+)", str(error.message))
-        line = files.line_at(text, int(near[1]) - 1 if near else len(text))
+        line = _error_line(text, str(error.message))
         raise FileError(source, "not valid JSON", line) from None
 
 
+def _error_line(text: str, message: str) -> int:
+    """pyjson5 gives the position only in its message, where it counts from 1."""
+    near = re.search(r"near (\d+)", message)
+    offset = int(near[1]) - 1 if near else len(text)
+    return files.line_at(text, offset)
+
+
 def read(path: Path | str, limit: int = files.SETTINGS_LIMIT) -> dict[str, Any] | None:
+    """Returns the object in a file, or None if there is no such file."""
     text = files.read_text(path, limit)
-    return None if text is None else parse(text, path)
+    if text is None:
+        return None
+    return parse(text, path)
+
+
+# The functions below take only text that `parse` accepts.
 
 
 def inner_lines(text: str) -> dict[tuple[str, str], int]:
-    """The line of each key of each top-level object, in text that parses."""
-    lines, depth, line, position, outer, previous = {}, 0, 1, 0, "", None
-    for token in _tokens(text, 0):
-        word = token[0]
-        if word == ":" and previous and depth == 1:
-            outer = previous[0].strip("\"'")
-        elif word == ":" and previous and depth == 2:
-            line += text.count("\n", position, previous.start())
-            position = previous.start()
-            lines[outer, previous[0].strip("\"'")] = line
-        elif len(word) == 1:
-            depth += (word in "{[") - (word in "}]")
-        previous = token
+    """Returns the line of each key on the second level, such as `("dependencies", "react")`."""
+    lines = {}
+    depth = 0
+    outer_key = ""
+    line = 1
+    counted_up_to = 0
+    for token, following in itertools.pairwise(_tokens(text, 0)):
+        depth += _DEPTH_CHANGE.get(token[0], 0)
+        is_key = following[0] == ":"
+        if not is_key:
+            continue
+        key = token[0].strip("\"'")
+        if depth == 1:
+            outer_key = key
+        elif depth == 2:
+            line += text.count("\n", counted_up_to, token.start())
+            counted_up_to = token.start()
+            lines[outer_key, key] = line
     return lines
 
 
 class Member(NamedTuple):
+    """One `"key": value` of an object, with its offsets in the text."""
+
     key: str
     start: int
     value_start: int
     end: int
-    comma: int | None
+    comma: int | None  # the comma after it, if there is one
 
 
 def members(text: str, *keys: str) -> list[Member]:
-    """Where each member of the object at a path of keys stands, in text that parses."""
-    start = _object_start(text, keys)
-    return [] if start is None else list(_members(text, start))
+    """Returns the members of the object at a path of keys, or none if no object is there."""
+    brace = _opening_brace(text, keys)
+    if brace is None:
+        return []
+    return list(_members(text, brace))
 
 
 def without(text: str, keys: tuple[str, ...], key: str) -> str:
-    found = members(text, *keys)
-    index = next((i for i, member in enumerate(found) if member.key == key), None)
-    if index is None:
+    """Removes a member from the object at a path of keys, if it is there."""
+    brace = _opening_brace(text, keys)
+    if brace is None:
         return text
-    member = found[index]
-    end = member.end if member.comma is None else member.comma + 1
-    before, after = text[: member.start], text[end:]
-    previous = found[index - 1].comma if index else _object_start(text, keys)
-    assert previous is not None
-    if index == 0 and len(found) > 1:
-        after = after.lstrip()
-    elif not before[previous + 1 :].strip():  # A comment there would need its line break.
-        before = before.rstrip()
-    if index and member.comma is None:
-        before = before[:previous] + before[previous + 1 :]
-    return before + after
+    siblings = list(_members(text, brace))
+    separator = brace
+    for member in siblings:
+        if member.key == key:
+            return _cut_out(text, member, separator, is_only_member=len(siblings) == 1)
+        if member.comma is not None:
+            separator = member.comma
+    return text
+
+
+def _cut_out(text: str, member: Member, separator: int, is_only_member: bool) -> str:
+    """Removes a member with one comma. `separator` is the `{` or `,` that comes before it."""
+    head = text[:separator]
+    mark = text[separator]
+    gap = text[separator + 1 : member.start]
+    is_first = mark == "{"
+
+    if member.comma is not None:
+        tail = text[member.comma + 1 :]
+    else:
+        tail = text[member.end :]
+        if not is_first:
+            mark = ""  # It would be left as a trailing comma, which strict JSON forbids.
+
+    if is_first and not is_only_member:
+        tail = tail.lstrip()  # The next member moves up into its place.
+    elif gap.isspace():
+        gap = ""  # A gap that holds a comment stays, with the line break that ends it.
+    return head + mark + gap + tail
 
 
 def with_member(text: str, keys: tuple[str, ...], key: str, value: str) -> str:
-    """Set a member to `value`, which is JSON text, making the objects above it as needed."""
-    start = _object_start(text, keys)
-    name = json.dumps(key, ensure_ascii=False)
-    if start is None:
-        return with_member(text, keys[:-1], keys[-1], f"{{{name}: {value}}}")
-    found = list(_members(text, start))
-    if same := next((member for member in found if member.key == key), None):
-        return text[: same.value_start] + value + text[same.end :]
-    if not found:
-        return f"{text[: start + 1]}{name}: {value}{text[start + 1 :]}"
-    last = found[-1]
-    gap = text[len(text[: last.start].rstrip()) : last.start]
-    return f"{text[: last.end]},{gap}{name}: {value}{text[last.end :]}"
+    """Sets a member to `value`, which is JSON text, and makes the objects above it as needed."""
+    quoted_key = json.dumps(key, ensure_ascii=False)
+    new_member = f"{quoted_key}: {value}"
+    brace = _opening_brace(text, keys)
+    if brace is None:
+        return with_member(text, keys[:-1], keys[-1], "{" + new_member + "}")
+
+    siblings = list(_members(text, brace))
+    if not siblings:
+        return text[: brace + 1] + new_member + text[brace + 1 :]
+
+    existing = _find_member(siblings, key)
+    if existing is not None:
+        return text[: existing.value_start] + value + text[existing.end :]
+
+    # The new member goes last, with the same line break and indent as the one before it.
+    last = siblings[-1]
+    indent_start = len(text[: last.start].rstrip())
+    indent = text[indent_start : last.start]
+    return text[: last.end] + "," + indent + new_member + text[last.end :]
 
 
 def _tokens(text: str, start: int) -> Iterator[re.Match[str]]:
-    return (token for token in _TOKEN.finditer(text, start) if token[1])
+    """Yields the tokens from an offset on, without the comments."""
+    for match in _COMMENT_OR_TOKEN.finditer(text, start):
+        if match["token"]:
+            yield match
 
 
-def _object_start(text: str, keys: tuple[str, ...]) -> int | None:
-    start = next(_tokens(text, 0)).start()
+def _opening_brace(text: str, keys: tuple[str, ...]) -> int | None:
+    """Returns the offset at which the object at a path of keys starts, if there is one."""
+    brace = next(_tokens(text, 0)).start()
     for key in keys:
-        start = next((m.value_start for m in _members(text, start) if m.key == key), -1)
-        if start < 0 or text[start] != "{":
+        member = _find_member(_members(text, brace), key)
+        if member is None or text[member.value_start] != "{":
             return None
-    return start
+        brace = member.value_start
+    return brace
+
+
+def _find_member(candidates: Iterable[Member], key: str) -> Member | None:
+    for member in candidates:
+        if member.key == key:
+            return member
+    return None
 
 
 def _members(text: str, brace: int) -> Iterator[Member]:
     tokens = _tokens(text, brace + 1)
-    for name in tokens:
-        if name[0] == "}":
-            return
+    for key_token in tokens:
+        if key_token[0] == "}":
+            return  # The object is empty, or has a trailing comma.
         next(tokens)  # the colon
-        first = last = next(tokens)
-        depth = int(first[0] in ("{", "["))
-        while depth:
-            last = next(tokens)
-            depth += (last[0] in ("{", "[")) - (last[0] in ("}", "]"))
-        after = next(tokens)
-        key = next(iter(parse(f"{{{name[0]}:0}}", "")))
-        comma = after.start() if after[0] == "," else None
-        yield Member(key, name.start(), first.start(), last.end(), comma)
+        value_start, value_end = _skip_value(tokens)
+        following = next(tokens)
+        comma = following.start() if following[0] == "," else None
+        yield Member(_decode_key(key_token[0]), key_token.start(), value_start, value_end, comma)
         if comma is None:
             return
+
+
+def _skip_value(tokens: Iterator[re.Match[str]]) -> tuple[int, int]:
+    """Consumes one value with all that is nested in it, and returns its start and end."""
+    token = next(tokens)
+    start = token.start()
+    depth = _DEPTH_CHANGE.get(token[0], 0)
+    while depth:
+        token = next(tokens)
+        depth += _DEPTH_CHANGE.get(token[0], 0)
+    return start, token.end()
+
+
+def _decode_key(written: str) -> str:
+    """A key may have either kind of quotes or none, and escapes, so the parser reads it."""
+    [key] = parse("{" + written + ":0}", "")
+    return key

@@ -1,20 +1,29 @@
-"""Outside text as Markdown that shows it and does nothing else."""
+"""Turns outside text into Markdown that shows the text and does nothing else."""
 
 import re
 
-# Splits a mention or a closing keyword for GitHub, and shows as nothing.
+# An invisible character. GitHub sees no mention or closing keyword in a word that it splits.
 ZERO_WIDTH = "&#8203;"
+# The characters that Markdown acts on. An underscore inside a word is not one of them.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
+# The `@` of `@name`, and the `#` of `#12`.
+_MENTION_OR_REFERENCE = re.compile(r"(?<!\w)@|#(?=\d)")
 
 
 def escape(text: str) -> str:
-    return _ACTIVE.sub(r"\\\g<0>", " ".join(text.split()))
+    """Puts the text on one line, with a backslash before each character that Markdown acts on."""
+    one_line = " ".join(text.split())
+    return _ACTIVE.sub(r"\\\g<0>", one_line)
 
 
 def inert(text: str) -> str:
-    """Also pings nobody and refers to no issue."""
-    return re.sub(r"(?<!\w)@|#(?=\d)", rf"\g<0>{ZERO_WIDTH}", escape(text))
+    """Escapes the text, and also keeps it from notifying anyone or linking to an issue."""
+    return _MENTION_OR_REFERENCE.sub(rf"\g<0>{ZERO_WIDTH}", escape(text))
 
 
 def fence_for(text: str) -> str:
-    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    """Returns a code fence that no run of backticks in the text can close."""
+    length = 3
+    for backticks in re.findall("`+", text):
+        length = max(length, len(backticks) + 1)
+    return "`" * length
