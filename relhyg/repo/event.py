@@ -10,5 +10,8 @@ _SIZE_LIMIT = 32 * files.MIB
 
 
 def read(machine: Machine) -> dict[str, Any]:
+    """Returns the event's payload, which is empty outside GitHub Actions."""
     path = machine.env.get("GITHUB_EVENT_PATH")
-    return (path and jsonc.read(path, _SIZE_LIMIT)) or {}
+    if not path:
+        return {}
+    return jsonc.read(path, _SIZE_LIMIT) or {}

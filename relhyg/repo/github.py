@@ -3,135 +3,182 @@
 import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from relhyg.errors import RelhygError, UsageError
 from relhyg.formats import parsed
-from relhyg.repo.checkout import Checkout
+from relhyg.repo.checkout import GITHUB_COM, Checkout
 from relhyg.system import http
 from relhyg.system.http.client import Client
 
-DEADLINE = 100  # for one request with its retries
+DEADLINE = 100  # seconds for one request with its retries
 TIMEOUT = 20
 MAX_PAGES = 100
 WRITE_GAP = 1.0  # GitHub asks for a second between writes.
+# The longest bodies that GitHub accepts, as `length` counts them.
 ISSUE_LIMIT = 65_536
 RELEASE_LIMIT = 125_000
+
 _HEADERS = {"Accept": "application/vnd.github+json", "Content-Type": "application/json"}
+_REPOSITORY_NAME = re.compile(r"[\w.-]+/[\w.-]+")
+_NEXT_PAGE = re.compile(r'<([^<>]+)>;\s*rel="next"')
+# The token's permission that an API path needs, by the path's first part.
 _PERMISSIONS = {"pulls": "pull-requests", "releases": "contents", "issues": "issues"}
 
 
 def length(body: str) -> int:
-    """In UTF-16 units, the strictest reading of GitHub's limits."""
+    """Counts UTF-16 units, which is the strictest reading of GitHub's limits."""
     return len(body.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def is_same(one: str, other: str) -> bool:
-    """GitHub's editor saves CRLF, and trailing space may not survive."""
-    first, second = ([line.rstrip() for line in text.strip().split("\n")] for text in (one, other))
-    return first == second
+    """Compares two bodies. GitHub's editor saves CRLF, and may drop trailing spaces."""
+    return _trimmed_lines(one) == _trimmed_lines(other)
+
+
+def _trimmed_lines(body: str) -> list[str]:
+    return [line.rstrip() for line in body.strip().split("\n")]
 
 
 class GitHub:
+    """A client whose paths are relative to the repository, such as `pulls/12`."""
+
     def __init__(self, checkout: Checkout, *, writes: bool) -> None:
         env = checkout.machine.env
-        server, self.name = checkout.home or ("", "")
-        if not re.fullmatch(r"[\w.-]+/[\w.-]+", self.name):
+        home = checkout.home
+        if home is None or not _REPOSITORY_NAME.fullmatch(home.name):
             raise UsageError("the repository is not known", "set GITHUB_REPOSITORY to owner/name")
-        api = env.get("GITHUB_API_URL") or (
-            server == "https://github.com" and "https://api.github.com"
-        )
-        if not api or not http.is_address(api):
-            raise UsageError("the API's address is not known", "set GITHUB_API_URL to its URL")
+        self.name = home.name
+        self._api_url = _api_url(env, home.server)
+        self._repository_url = f"{self._api_url}/repos/{self.name}/"
+
         self._token = (env.get("GH_TOKEN") or env.get("GITHUB_TOKEN") or "").strip()
         if writes and not self._token:
             raise UsageError("there is no GitHub token", "set GH_TOKEN or GITHUB_TOKEN")
-        self._api = api.rstrip("/")
-        self._url = f"{self._api}/repos/{self.name}/"
+
         self._client = Client(http.Network.from_env(env), 0, TIMEOUT)
-        self._next_write = 0.0
+        self._next_write_at = 0.0
 
     @cached_property
     def login(self) -> str | None:
-        """The token's owner, unless it is an app's."""
+        """The user who owns the token. An app's token has none."""
         try:
-            return parsed.text_at(self._request("GET", "user", f"{self._api}/user")[0], "login")
+            user, _ = self._request("GET", "user", f"{self._api_url}/user")
         except (http.Denied, http.Missing):
             return None
+        return parsed.text_at(user, "login")
 
     def get(self, path: str) -> dict[str, Any]:
-        answer, _ = self._request("GET", path, self._url + path)
+        """Returns one pull request, issue or release."""
+        answer, _ = self._request("GET", path, self._repository_url + path)
         if not isinstance(answer, dict) or "body" not in answer:
-            raise _not_the_api(path)
+            raise _unexpected_answer(path)
         return answer
 
     def pages(self, path: str) -> Iterator[dict[str, Any]]:
-        url = f"{self._url}{path}{'&' if '?' in path else '?'}per_page=100"
+        """Yields the items of a list, and requests each page only when it is reached."""
+        separator = "&" if "?" in path else "?"
+        url = f"{self._repository_url}{path}{separator}per_page=100"
         for _ in range(MAX_PAGES):
-            items, links = self._request("GET", path, url)
+            items, link_header = self._request("GET", path, url)
             if not isinstance(items, list):
-                raise _not_the_api(path)
-            yield from map(parsed.table, items)
-            following = re.search(r'<([^<>]+)>;\s*rel="next"', links)
-            if not following:
+                raise _unexpected_answer(path)
+            for item in items:
+                yield parsed.table(item)
+
+            next_page = _NEXT_PAGE.search(link_header)
+            if next_page is None:
                 return
-            url = following[1]
-            if not http.is_address(url) or http.origin(url) != http.origin(self._url):
+            url = next_page[1]
+            # The request would carry the token there.
+            if not self._is_on_api_host(url):
                 raise RelhygError(f"GitHub's next page of {path} is on another host")
         raise RelhygError(f"GitHub has more than the limit of {MAX_PAGES} pages of {path}")
 
     def write(self, method: str, path: str, fields: dict[str, Any]) -> None:
-        time.sleep(max(self._next_write - time.monotonic(), 0))
-        self._request(method, path, self._url + path, json.dumps(fields).encode())
-        self._next_write = time.monotonic() + WRITE_GAP
+        wait = self._next_write_at - time.monotonic()
+        time.sleep(max(wait, 0))
+        self._request(method, path, self._repository_url + path, json.dumps(fields).encode())
+        self._next_write_at = time.monotonic() + WRITE_GAP
+
+    def _is_on_api_host(self, url: str) -> bool:
+        return http.is_address(url) and http.origin(url) == http.origin(self._api_url)
 
     def _request(
         self, method: str, path: str, url: str, body: bytes | None = None
     ) -> tuple[object, str]:
+        """Returns the parsed answer and its Link header. `path` names the request in errors."""
         credential = http.Credential(f"Bearer {self._token}" if self._token else None)
         self._client.deadline = time.monotonic() + DEADLINE
         try:
             response = self._client.request(url, _HEADERS, credential, method, body)
         except http.HttpError as error:
-            raise self._explained(error, path.partition("?")[0], method != "GET") from None
+            self._explain(error, method, path)
+            raise error from None
         try:
-            return json.loads(response.body), response.headers.get("link", "")
+            answer = json.loads(response.body)
         except (ValueError, RecursionError):
-            raise _not_the_api(path) from None
+            raise _unexpected_answer(path) from None
+        return answer, response.headers.get("link", "")
 
-    def _explained(self, error: http.HttpError, path: str, writing: bool) -> http.HttpError:
-        words = _stated_cause(error.body)
-        words = words.replace(self._token, "***") if self._token else words
-        error.message = (
-            f"cannot {'write' if writing else 'read'} {self.name}/{path}: {error.message}"
-            + (words and f": {words[:300]}")
-        )
-        if isinstance(error, http.RateLimited) or "rate limit" in words.lower():
+    def _explain(self, error: http.HttpError, method: str, path: str) -> None:
+        """Adds to an error what was tried, what GitHub said, and what to do next."""
+        access = "read" if method == "GET" else "write"
+        resource, _, _ = path.partition("?")
+        cause = _stated_cause(error.body)
+        if self._token:
+            cause = cause.replace(self._token, "***")
+
+        error.message = f"cannot {access} {self.name}/{resource}: {error.message}"
+        if cause:
+            error.message += f": {cause[:300]}"
+
+        if isinstance(error, http.RateLimited) or "rate limit" in cause.lower():
             error.hint = "try again later"
         elif error.status == 401:
             error.hint = "check GH_TOKEN or GITHUB_TOKEN"
         elif isinstance(error, http.Denied | http.Missing):
-            area = (
-                "pull-requests" if "/comments" in path else _PERMISSIONS.get(path.partition("/")[0])
-            )
-            error.hint = f"the token needs `{area}: {'write' if writing else 'read'}`"
-            if writing and area == "contents":
-                error.hint += ", and `workflows` if the release's commit changes a workflow"
-        return error
+            # GitHub also answers 404 for what the token may not see.
+            error.hint = _permission_hint(resource, access)
+
+
+def _api_url(env: Mapping[str, str], server: str) -> str:
+    url = env.get("GITHUB_API_URL", "")
+    if not url and server == GITHUB_COM:
+        url = "https://api.github.com"
+    if not http.is_address(url):
+        raise UsageError("the API's address is not known", "set GITHUB_API_URL to its URL")
+    return url.rstrip("/")
+
+
+def _permission_hint(resource: str, access: str) -> str:
+    area, _, _ = resource.partition("/")
+    if "/comments" in resource:
+        area = "pulls"  # The API files a pull request's comments under `issues`.
+    permission = _PERMISSIONS.get(area)
+    hint = f"the token needs `{permission}: {access}`"
+    if permission == "contents" and access == "write":
+        hint += ", and `workflows` if the release's commit changes a workflow"
+    return hint
 
 
 def _stated_cause(body: bytes) -> str:
+    """Returns the messages in the body of GitHub's error response."""
     try:
         answer = parsed.table(json.loads(body))
     except (ValueError, RecursionError):
         return ""
-    details = parsed.items(answer.get("errors"))
-    return ", ".join(filter(None, (parsed.text_at(part, "message") for part in (answer, *details))))
+    messages = []
+    for part in (answer, *parsed.items(answer.get("errors"))):
+        message = parsed.text_at(part, "message")
+        if message:
+            messages.append(message)
+    return ", ".join(messages)
 
 
-def _not_the_api(path: str) -> RelhygError:
+def _unexpected_answer(path: str) -> RelhygError:
     return RelhygError(
         f"the answer for {path} is not GitHub's", "check GITHUB_API_URL and any proxy"
     )
