@@ -13,29 +13,51 @@ NOT_KNOWN = "no registry is known", "pass --registry URL, or set registry= in ~/
 
 
 def ask_npm(machine: Machine) -> str | None:
-    """What `npm config get registry` says outside any project; None without npm."""
+    """Returns the registry that npm uses outside any project, or None if npm does not say.
+
+    npm is slow to start, so its answer is remembered for a day.
+    """
     memo = machine.own_cache() / "default-registry"
-    with contextlib.suppress(OSError, RelhygError):
-        if 0 <= machine.now.timestamp() - os.stat(memo).st_mtime < REMEMBER_SECONDS:
-            remembered = files.read_text(memo) or ""
-            if _is_plain_address(remembered):
-                return remembered
-    command = ["npm", "config", "get", "registry", "--global"]
-    quiet = ["--logs-max=0", "--no-update-notifier"]
+    url = _recall(memo, machine.now.timestamp())
+    if url is None:
+        url = _run_npm(machine)
+        if url is not None:
+            _remember(memo, url)
+    return url
+
+
+def _recall(memo: Path, now: float) -> str | None:
     try:
-        output = process.run(
-            [*command, *quiet], cwd=Path(machine.home.anchor), env=machine.env, timeout=8
-        )
-    except (OSError, process.ProcessError):
+        age = now - os.stat(memo).st_mtime
+        if not 0 <= age < REMEMBER_SECONDS:
+            return None
+        url = files.read_text(memo) or ""
+    except (OSError, RelhygError):
         return None
-    url = output.stdout.decode(errors="replace").strip()
-    if output.code or not _is_plain_address(url):
-        return None
+    return url if _is_plain_address(url) else None
+
+
+def _remember(memo: Path, url: str) -> None:
+    # If the cache cannot be written, the next run just asks npm again.
     with contextlib.suppress(OSError):
         memo.parent.mkdir(parents=True, exist_ok=True)
         files.write_atomically(memo, url.encode())
+
+
+def _run_npm(machine: Machine) -> str | None:
+    command = ["npm", "config", "get", "registry", "--global"]
+    quiet = ["--logs-max=0", "--no-update-notifier"]
+    outside_projects = Path(machine.home.anchor)
+    try:
+        output = process.run([*command, *quiet], cwd=outside_projects, env=machine.env, timeout=8)
+    except (OSError, process.ProcessError):
+        return None
+    url = output.stdout.decode(errors="replace").strip()
+    if output.code != 0 or not _is_plain_address(url):
+        return None
     return url
 
 
 def _is_plain_address(text: str) -> bool:
+    """Whether it is a web address on one line, with no password in it."""
     return text.startswith(("http://", "https://")) and text.isprintable() and "@" not in text

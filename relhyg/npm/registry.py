@@ -16,18 +16,23 @@ Shape = TypeVar("Shape")
 
 
 def fetch_packument(client: Client, address: Address, package: str, *, dates: bool) -> Packument:
-    response = get(client, address, address.of(package), {"Accept": FULL if dates else ABBREVIATED})
+    """Fetches a package's metadata. Only the full form, which is far larger, has `dates`."""
+    headers = {"Accept": FULL if dates else ABBREVIATED}
+    response = get(client, address, address.of(package), headers)
     return read_packument(response, address)
 
 
 def get(client: Client, address: Address, url: str, headers: dict[str, str]) -> http.Response:
+    """Makes a request with the registry's credential, and explains a refusal in npm's terms."""
     try:
         return client.request(url, headers, address.credential)
     except http.Missing as error:
         raise _missing(address, f"HTTP {error.status}") from None
     except http.Denied as error:
-        known = any(address.credential)
-        error.hint = "check its token" if known else "npm's settings hold no token for it"
+        if address.credential.authorization or address.credential.certificate:
+            error.hint = "check its token"
+        else:
+            error.hint = "npm's settings hold no token for it"
         raise
 
 
@@ -35,12 +40,14 @@ def read_packument(response: http.Response, address: Address) -> Packument:
     packument = decode(response, Packument, address)
     if packument.versions:
         return packument
+    # An unpublished package keeps its dates and loses its versions.
     if packument.time:
         raise _missing(address, "unpublished")
     raise _not_metadata(address)
 
 
 def decode(response: http.Response, shape: type[Shape], address: Address) -> Shape:
+    """Parses a JSON response into the given type."""
     try:
         return msgspec.json.decode(response.body, type=shape)
     except (msgspec.DecodeError, ValueError, RecursionError):

@@ -16,98 +16,153 @@ _OPERATORS = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+# A version as npm's loose mode reads it, which allows `=v1.2.3` and `1.2.3beta`.
 _VERSION = re.compile(
     r"[\s=v]*(\d{1,16})\.(\d{1,16})\.(\d{1,16})(?!\d)"
-    r"(?:-?([0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*))?(?:\+[0-9A-Za-z.-]+)?\s*",
+    r"(?:-?([0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*))?"  # the prerelease
+    r"(?:\+[0-9A-Za-z.-]+)?\s*",  # the build, which does not affect the order
     re.ASCII,
 )
+# A word cannot be a range unless it starts with `v` (as in v1) or with the wildcard `x`.
+_PLAIN_WORD = re.compile(r"[a-uwyzA-WYZ][\w.-]*")
+_UPPER_LIMIT = re.compile(r"<[\sv]*(\d+\.\d+\.\d+)(?![\d-])")
+
+# One part of a prerelease, as (is a word, number, word), so that numbers sort before words.
+_Identifier = tuple[bool, int, str]
 
 
 class Version(NamedTuple):
-    """Compares in npm's order."""
+    """A parsed version. The order of its fields makes it compare as npm's versions do."""
 
     major: int
     minor: int
     patch: int
     is_release: bool
-    prerelease: tuple[tuple[bool, int, str], ...]
+    prerelease: tuple[_Identifier, ...]
 
 
-Bound = tuple[Callable[[Version, Version], bool], Version]
+class Bound(NamedTuple):
+    """One comparison in a range, such as `>=1.2.3`."""
+
+    compare: Callable[[Version, Version], bool]
+    limit: Version
 
 
 def parse(text: str | None) -> Version | None:
-    match = _VERSION.fullmatch(text) if text and len(text) <= MAX_LENGTH else None
-    if not match:
+    """Returns None for anything that is not one exact version."""
+    if not text or len(text) > MAX_LENGTH:
+        return None
+    match = _VERSION.fullmatch(text)
+    if match is None:
         return None
     major, minor, patch, label = match.groups()
-    parts = label and tuple(
-        (False, int(part), "") if part.isdigit() else (True, 0, part) for part in label.split(".")
-    )
-    return Version(int(major), int(minor), int(patch), not label, parts or ())
+    prerelease = _parse_prerelease(label) if label else ()
+    return Version(int(major), int(minor), int(patch), not prerelease, prerelease)
+
+
+def _parse_prerelease(label: str) -> tuple[_Identifier, ...]:
+    identifiers = []
+    for part in label.split("."):
+        if part.isdigit():
+            identifiers.append((False, int(part), ""))
+        else:
+            identifiers.append((True, 0, part))
+    return tuple(identifiers)
 
 
 def same(one: str | None, other: str | None) -> bool:
-    """Whether both are one version, however each is written."""
-    return one is not None and (parse(one) or one) == (parse(other) or other)
+    """Whether both are the same version, however each is written."""
+    if one is None:
+        return False
+    version = parse(one)
+    if version is None:
+        return one == other
+    return version == parse(other)
 
 
 def is_above(one: str | None, other: str | None) -> bool:
-    first, second = parse(one), parse(other)
-    return first is not None and second is not None and first > second
+    """Whether both are versions, and the first is the higher."""
+    first = parse(one)
+    second = parse(other)
+    if first is None or second is None:
+        return False
+    return first > second
 
 
 def is_range(text: str) -> bool:
-    # The usual ranges and dist-tags need no library, which can then load during a request.
+    # The usual ranges and dist-tags are told apart without node-semver, which is slow to import.
     if text.startswith(("^", "~")) and parse(text[1:]):
         return True
-    if re.fullmatch(r"[a-uwyzA-WYZ][\w.-]*", text):
+    if _PLAIN_WORD.fullmatch(text):
         return False
-    return _range(text) is not None
+    return _parse_range(text) is not None
 
 
 def satisfies(version: str, wanted: str, *, prereleases: bool = False) -> bool:
+    """Whether a version is in a range. It is not if either one is invalid."""
     parsed = parse(version)
     return parsed is not None and is_within(parsed, wanted, prereleases=prereleases)
 
 
 def is_within(version: Version, wanted: str, *, prereleases: bool = False) -> bool:
-    # The library's own test parses the version again for each bound.
-    for bounds in _range(wanted) or ():
-        if all(compare(version, bound) for compare, bound in bounds) and (
-            version.is_release
-            or prereleases
-            or any(bound.prerelease and bound[:3] == version[:3] for _, bound in bounds)
-        ):
+    """The same as `satisfies`, for a version that is already parsed.
+
+    node-semver's own test is not used, because it parses the version again for each bound.
+    """
+    for bounds in _parse_range(wanted) or []:
+        if not all(compare(version, limit) for compare, limit in bounds):
+            continue
+        if version.is_release or prereleases or _allows_prerelease(bounds, version):
             return True
     return False
 
 
+def _allows_prerelease(bounds: list[Bound], version: Version) -> bool:
+    """A range takes a prerelease only if it names one with the same major, minor and patch."""
+    return any(limit.prerelease and limit[:3] == version[:3] for _, limit in bounds)
+
+
 @lru_cache(maxsize=16384)
-def _range(text: str) -> list[list[Bound]] | None:
-    """Its alternatives, each with the bounds that must all hold."""
+def _parse_range(text: str) -> list[list[Bound]] | None:
+    """Returns the alternatives around each `||`, or None if this is no range.
+
+    A version matches an alternative when it meets all of its bounds.
+    """
+    any_version: list[list[Bound]] = [[]]
     if text.strip() in ("", "*"):
-        return [[]]
+        return any_version
+    if len(text) > MAX_RANGE:
+        return None
+
     import nodesemver
 
     try:
-        found = nodesemver.make_range(text.strip(), loose=True) if len(text) <= MAX_RANGE else None
+        expanded = nodesemver.make_range(text.strip(), loose=True)
     except (ValueError, TypeError):
         return None
-    if found is None:
+    if expanded is None:
         return None
-    written = (re.findall(r"<[\sv]*(\d+\.\d+\.\d+)(?![\d-])", part) for part in text.split("||"))
-    alternatives = list(map(_bounds, found.set, written))
-    return [[]] if [] in alternatives else alternatives
+
+    alternatives = []
+    for comparators, written in zip(expanded.set, text.split("||"), strict=False):
+        bounds = _to_bounds(comparators, written)
+        if not bounds:
+            return any_version
+        alternatives.append(bounds)
+    return alternatives
 
 
-def _bounds(comparators: list[Any], written_limits: list[str]) -> list[Bound]:
-    """The library follows semver 5; this makes up the difference to semver 7."""
-    bounds: list[Bound] = []
-    for each in comparators:
-        version = getattr(each.semver, "version", "")
-        if each.operator == "<" and "-" not in version and version not in written_limits:
-            version += "-0"  # ^1 stops short of 2's prereleases too.
-        if (bound := parse(version)) and (each.operator, version) != (">=", "0.0.0"):
-            bounds.append((_OPERATORS[each.operator], bound))
+def _to_bounds(comparators: list[Any], written: str) -> list[Bound]:
+    """Converts node-semver's comparators, which follow semver 5, to the bounds of semver 7."""
+    written_limits = _UPPER_LIMIT.findall(written)
+    bounds = []
+    for comparator in comparators:
+        text = getattr(comparator.semver, "version", "")  # The comparator for `*` has none.
+        if comparator.operator == ">=" and text == "0.0.0":
+            continue  # semver 7 reads this as `*`.
+        if comparator.operator == "<" and "-" not in text and text not in written_limits:
+            text += "-0"  # An implied limit excludes its prereleases: ^1 means <2.0.0-0.
+        limit = parse(text)
+        if limit is not None:
+            bounds.append(Bound(_OPERATORS[comparator.operator], limit))
     return bounds
