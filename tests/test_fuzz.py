@@ -13,7 +13,7 @@ from relhyg.formats import globs, jsonc, yaml
 from relhyg.freshness.project.lockfiles import bun, npm, pnpm, yarn
 from relhyg.freshness.project.lockfiles.locked import Query
 from relhyg.npm import npmrc, spec, versions
-from relhyg.release.checks.pull_request import description
+from relhyg.release.checks.pull_request import audit, description
 from relhyg.release.notes import body
 from relhyg.release.notes.fragments import fragment, lint
 from relhyg.release.notes.markdown.defuse import defuse
@@ -21,6 +21,7 @@ from relhyg.repo.release_please import Config, Package
 from relhyg.settings import Invariant, NotesSettings
 from tests.support import hostile
 from tests.support.page import composed
+from tests.support.pull_request import facts
 from tests.support.repo import note
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 400))
@@ -46,9 +47,10 @@ def read_fragment(text):
 
 
 def read_body(text):
-    sections = description.sections(text)
-    list(description.required_sections(sections, ["Summary"]))
-    list(description.invariant_audit(sections, [Invariant(1, "a", ("src",))], ["src/a"]))
+    asked = {"body_sections": ("Summary",), "invariants": (Invariant(1, "a", ("src",)),)}
+    described = facts({"src/a": (None, "x")}, settings=asked, body=text)
+    description.check(described)
+    audit.check(described)
     assert body.START in body.with_notes(text, "notes")
 
 

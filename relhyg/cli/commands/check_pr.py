@@ -29,12 +29,13 @@ def check_pr(
     """
     from relhyg import findings
     from relhyg.cli.output import formats
-    from relhyg.release.checks import pull_request as checks
+    from relhyg.release.checks import pull_request
     from relhyg.release.checks.pull_request import pull
     from relhyg.repo.checkout import Checkout
 
-    given = pull.Given(base, title, body_file, author, label or [])
+    pull_flags = pull.PullFlags(base, title, body_file, author, label or [])
     with invoked(output_format, ("findings",)) as run:
-        found = checks.check(Checkout(run.machine), pull.read(run.machine, given))
+        checkout = Checkout(run.machine)
+        found = pull_request.check(checkout, pull.read(run.machine, pull_flags))
         formats.report(run, "Pull request checks", found, "No check failed.")
         raise typer.Exit(findings.exit_code(found))

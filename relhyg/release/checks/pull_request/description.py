@@ -1,110 +1,86 @@
-"""The rules for a pull request's body: `body-sections` and `invariant-audit`."""
+"""The sections of a pull request's description, and the rule `body-sections` that asks for some."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import partial
 
 from relhyg.findings import Finding, Severity
-from relhyg.formats import globs
+from relhyg.release.checks.pull_request.facts import PullFacts, skipped
 from relhyg.release.notes.fragments.fragment import UNPRINTABLE
-from relhyg.release.notes.markdown.document import Document
-from relhyg.settings import Invariant
+from relhyg.release.notes.markdown.document import Document, Edit
 
+RULE = "body-sections"
+NO_BODY = "there is no body to read; pass --body-file"
+# Control characters are removed from a description first, so these marks cannot occur in it.
+CODE_MARK = "\0"
+_HEADING_MARK = "\1"
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.S)
-_NUMBERED = re.compile(
-    r"(?:\d+[.)] +(?=\d))?[\s*+|_-]*+(?:\[[ xX]\][\s*_]*)?(?:invariant )?#?(\d{1,9})\b", re.I
-)
-_MARK = re.compile(r"(?<![a-z])(not[\s*_-]++|un)?touched(?![a-z])", re.I)
-_UNDECIDED = re.compile(r"[\W_]*+(?:or[\W_]++)?(?:not[\W_]++|un)?touched(?![a-z])", re.I)
-_UNTICKED = re.compile(r"\[ \][\s*_]*+(?:not[\s*_-]++|un)?touched", re.I)
-_HOLLOW = {
-    "",
-    "evidence",
-    "looks fine",
-    "looks good",
-    "fine",
-    "ok",
-    "lgtm",
-    "n a",
-    "none",
-    "tbd",
-    "todo",
-}
+_WORD = re.compile(r"[^\W_]+")
 
 
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+def check(facts: PullFacts) -> list[Finding]:
+    """Each section that the settings require must be there, and must say something."""
+    required = facts.settings.check_pr.body_sections
+    if not required or facts.has_exempt_author:
+        return []
+    if facts.pull.body is None:
+        return [skipped(RULE, NO_BODY)]
+
+    texts = sections(facts.pull.body)
+    findings = []
+    for heading in required:
+        name = heading.lstrip("# ")
+        text = texts.get(plain_words(name))
+        if text is None:
+            problem = "has no section"
+        elif not plain_words(text):
+            problem = "says nothing under"
+        else:
+            continue
+        message = f"the description {problem} `## {name}`; write that section"
+        findings.append(Finding(RULE, Severity.ERROR, message))
+    return findings
+
+
+def plain_words(text: str) -> str:
+    """Returns the words in lower case, without punctuation or markup: `**N/A**` is `n a`."""
+    return " ".join(_WORD.findall(text.casefold()))
 
 
 def sections(body: str) -> dict[str, str]:
-    """The text under each heading, without comments and headings. NUL marks each line of code."""
-    document = Document(UNPRINTABLE.sub("", re.sub(r"\r\n?", "\n", body)))
-    source, headings = document.source, document.elements("Heading")
-    edits = [(heading.start, heading.end, b"\1") for heading in headings]
-    for node in document.walk():
-        if node.kind == "CodeBlock" and node.opens:
-            lines = source[node.start : node.end].split(b"\n")
-            edits.append((node.start, node.end, b"\n".join(b"\0" + line for line in lines) + b"\n"))
-        elif node.kind in ("HtmlBlock", "InlineHtml") and not node.closes:
-            edits += [
-                (*found.span(), b"") for found in _COMMENT.finditer(source, node.start, node.end)
-            ]
-    texts = document.edited(edits).split("\1")[1:]
-    found: dict[str, list[str]] = {}
-    around: dict[str, list[str]] = {}
+    """Returns the text under each heading, by the heading's `plain_words`.
+
+    A section includes the text of its subsections. Comments and headings are left out, and each
+    line of a code block starts with `CODE_MARK`.
+    """
+    with_lf = re.sub(r"\r\n?", "\n", body)
+    document = Document(UNPRINTABLE.sub("", with_lf))
+    headings = document.elements("Heading")
+
+    edits = _code_and_comment_edits(document)
+    for heading in headings:
+        edits.append((heading.start, heading.end, _HEADING_MARK.encode()))
+    _before_first_heading, *texts = document.edited(edits).split(_HEADING_MARK)
+
+    parts_by_name: dict[str, list[str]] = {}
+    open_sections: list[tuple[str, str]] = []  # the level and name of each, outermost first
     for heading, text in zip(headings, texts, strict=True):
         level = heading.detail["level"]
-        around = {above: parts for above, parts in around.items() if above < level}
-        around[level] = found.setdefault(_words(document.heading_text(heading)), [])
-        for parts in around.values():
-            parts.append(text)
-    return {name: "\n".join(parts) for name, parts in found.items()}
+        while open_sections and open_sections[-1][0] >= level:
+            open_sections.pop()
+        open_sections.append((level, plain_words(document.heading_text(heading))))
+        for _, name in open_sections:
+            parts_by_name.setdefault(name, []).append(text)
+    return {name: "\n".join(parts) for name, parts in parts_by_name.items()}
 
 
-def required_sections(found: dict[str, str], names: Sequence[str]) -> Iterator[Finding]:
-    for name in (name.lstrip("# ") for name in names):
-        text = found.get(_words(name))
-        if not _words(text or ""):
-            flaw = "has no section" if text is None else "says nothing under"
-            message = f"the description {flaw} `## {name}`; write that section"
-            yield Finding("body-sections", Severity.ERROR, message)
-
-
-def invariant_audit(
-    found: dict[str, str], invariants: Sequence[Invariant], changed: Sequence[str]
-) -> Iterator[Finding]:
-    error = partial(Finding, "invariant-audit", Severity.ERROR)
-    if "invariant audit" not in found:
-        fix = "add it, with a line such as `- 1 (name): touched — evidence` for each invariant"
-        yield error(f"the description has no section `## Invariant audit`; {fix}")
-        return
-    items = _items(found["invariant audit"])
-    for number, name, paths in invariants:
-        label, text = f"{number} ({name})", _UNTICKED.sub("", items.get(number, ""))
-        mark = _MARK.search(text)
-        if not mark or _UNDECIDED.match(text, mark.end()):
-            fix = f"write `- {label}: touched — evidence` or `- {label}: not touched`"
-            yield error(f"the audit does not mark invariant {label}; {fix}")
-        elif not mark[1] and _words(text[mark.end() :]) in _HOLLOW:
-            yield error(f"invariant {label} is touched with no evidence; name the test or output")
-        elif mark[1] and (path := next(filter(globs.paths(paths), changed), None)):
-            fix = "mark it as touched, and give evidence"
-            yield error(
-                f"invariant {label} is marked as not touched, but covers this file; {fix}", path
-            )
-
-
-def _items(text: str) -> dict[int, str]:
-    """Each numbered line with the lines that follow it."""
-    items: dict[int, list[str]] = {}
-    current: list[str] = []
-    depth, is_after_gap = None, False
-    for line in text.split("\n"):
-        indent = len(line) - len(line.lstrip())
-        if (match := _NUMBERED.match(line)) and (depth is None or indent <= depth):
-            current, depth = items.setdefault(int(match[1]), []), indent
-        elif is_after_gap and line[:1].strip() not in ("", "\0"):
-            current = []  # A paragraph after the list, such as "Closes #1", is no evidence.
-        current.append(line)
-        is_after_gap = not line.strip()
-    return {number: "\n".join(lines) for number, lines in items.items()}
+def _code_and_comment_edits(document: Document) -> list[Edit]:
+    """Returns the edits that mark each line of code and remove each comment."""
+    edits: list[Edit] = []
+    for node in document.walk():
+        if node.kind == "CodeBlock" and node.opens:
+            lines = document.source[node.start : node.end].split(b"\n")
+            marked = b"".join(CODE_MARK.encode() + line + b"\n" for line in lines)
+            edits.append((node.start, node.end, marked))
+        elif node.kind in ("HtmlBlock", "InlineHtml") and not node.closes:
+            for comment in _COMMENT.finditer(document.source, node.start, node.end):
+                edits.append((comment.start(), comment.end(), b""))
+    return edits

@@ -1,21 +1,26 @@
-"""What is known of a pull request, from flags and from the event."""
+"""A pull request as the flags and the GitHub Actions event describe it."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from relhyg.errors import FileError, UsageError
 from relhyg.formats import parsed
 from relhyg.repo import event, release_please
 from relhyg.repo.release_please import Config
-from relhyg.settings import CheckPrSettings
 from relhyg.system import files
 from relhyg.system.machine import Machine
 
 BODY_LIMIT = files.MIB
+_STANDARD_INPUT = 0
+# GitHub's `Revert "..."`, or the Conventional Commit `revert(scope): ...`.
+_REVERT_TITLE = re.compile(r'revert(?: "|(?:\(.*\))?!?:)', re.I)
 
 
-class Given(NamedTuple):
+class PullFlags(NamedTuple):
+    """What the command line says. Labels add to the event's, and the rest replace its values."""
+
     base: str | None
     title: str | None
     body_file: Path | None
@@ -24,66 +29,103 @@ class Given(NamedTuple):
 
 
 class Pull(NamedTuple):
-    chosen_base: str | None
-    bases: list[str]  # what the event offers, best first
-    head: str | None
-    branch: str | None
-    title: str | None
-    body: str | None
-    author: str
-    labels: list[str]
-    is_fork: bool
-    is_queued: bool
-    runs_on_base: bool
+    title: str | None = None  # None if it is not known
+    body: str | None = None  # None if it is not known
+    author: str = ""
+    labels: tuple[str, ...] = ()
+    chosen_base: str | None = None  # from --base
+    event_bases: tuple[str, ...] = ()  # the refs by which the event names the base, best first
+    head: str | None = None  # its last commit
+    branch: str | None = None
+    is_fork: bool = False
+    is_queued: bool = False  # in a merge queue
+    runs_on_base: bool = False  # The workflow has checked out the base, not the pull request.
 
     @property
     def is_revert(self) -> bool:
-        return re.match(r'revert(?: "|(?:\(.*\))?!?:)', self.title or "", re.I) is not None
-
-    def is_exempt(self, settings: CheckPrSettings) -> bool:
-        exempt = [name.lower() for name in ("Copilot", *settings.exempt_authors)]
-        return self.author.endswith("[bot]") or self.author.lower() in exempt
+        return _REVERT_TITLE.match(self.title or "") is not None
 
     def is_release(self, config: Config) -> bool:
-        """Anyone can name a fork's branch, but a label takes rights."""
-        is_named = not self.is_fork and release_please.is_release_branch(self.branch or "")
-        return is_named or bool(set(self.labels) & set(config.labels))
+        """Whether release-please opened it."""
+        if any(label in config.labels for label in self.labels):
+            return True
+        # A label takes rights in the repository, but anyone can name a branch in a fork.
+        return not self.is_fork and release_please.is_release_branch(self.branch or "")
 
 
-def read(machine: Machine, given: Given) -> Pull:
-    env, payload = machine.env, event.read(machine)
-    pull = parsed.table(payload, "pull_request")
-    branch = parsed.text_at(pull, "base", "ref") or env.get("GITHUB_BASE_REF")
-    bases = (
-        branch and f"refs/remotes/origin/{branch}",
-        branch,
-        parsed.text_at(pull, "base", "sha"),
-    )
-    head, base = (parsed.text_at(pull, side, "repo", "full_name") for side in ("head", "base"))
-    labels = [parsed.text_at(each, "name") or "" for each in parsed.items(pull.get("labels"))]
-    written = (parsed.text_at(pull, "body") or "") if "body" in pull else None
+def read(machine: Machine, flags: PullFlags) -> Pull:
+    pull = _from_event(event.read(machine), machine.env)
+    pull = pull._replace(chosen_base=flags.base, labels=(*flags.labels, *pull.labels))
+    if flags.title is not None:
+        pull = pull._replace(title=flags.title)
+    if flags.body_file is not None:
+        pull = pull._replace(body=_read_body(flags.body_file))
+    if flags.author:
+        pull = pull._replace(author=flags.author)
+    return pull
+
+
+def _from_event(payload: dict[str, Any], env: Mapping[str, str]) -> Pull:
+    fields = parsed.table(payload, "pull_request")
+    event_name = env.get("GITHUB_EVENT_NAME")
     return Pull(
-        chosen_base=given.base,
-        bases=list(filter(None, bases)),
-        head=parsed.text_at(pull, "head", "sha"),
-        branch=parsed.text_at(pull, "head", "ref") or env.get("GITHUB_HEAD_REF") or None,
-        title=parsed.text_at(pull, "title") if given.title is None else given.title,
-        body=_body(given.body_file) if given.body_file else written,
-        author=given.author or parsed.text_at(pull, "user", "login") or "",
-        labels=[*given.labels, *labels],
-        is_fork=head != (base or (head and env.get("GITHUB_REPOSITORY", head))),
-        is_queued="merge_group" in payload or env.get("GITHUB_EVENT_NAME") == "merge_group",
-        runs_on_base=env.get("GITHUB_EVENT_NAME") == "pull_request_target",
+        title=parsed.text_at(fields, "title"),
+        body=_event_body(fields),
+        author=parsed.text_at(fields, "user", "login") or "",
+        labels=_event_labels(fields),
+        event_bases=_event_bases(fields, env),
+        head=parsed.text_at(fields, "head", "sha"),
+        branch=parsed.text_at(fields, "head", "ref") or env.get("GITHUB_HEAD_REF") or None,
+        is_fork=_is_from_fork(fields, env),
+        is_queued="merge_group" in payload or event_name == "merge_group",
+        runs_on_base=event_name == "pull_request_target",
     )
 
 
-def _body(path: Path) -> str:
-    """The file may be a pipe, as in `--body-file <(gh pr view …)`; `-` is standard input."""
+def _event_body(fields: dict[str, Any]) -> str | None:
+    if "body" not in fields:
+        return None
+    # GitHub sends null for an empty description.
+    return parsed.text_at(fields, "body") or ""
+
+
+def _event_labels(fields: dict[str, Any]) -> tuple[str, ...]:
+    labels = parsed.items(fields.get("labels"))
+    return tuple(parsed.text_at(label, "name") or "" for label in labels)
+
+
+def _event_bases(fields: dict[str, Any], env: Mapping[str, str]) -> tuple[str, ...]:
+    refs = []
+    branch = parsed.text_at(fields, "base", "ref") or env.get("GITHUB_BASE_REF")
+    if branch:
+        refs += [f"refs/remotes/origin/{branch}", branch]
+    # The event's commit comes last, because the base may have moved on since.
+    commit = parsed.text_at(fields, "base", "sha")
+    if commit:
+        refs.append(commit)
+    return tuple(refs)
+
+
+def _is_from_fork(fields: dict[str, Any], env: Mapping[str, str]) -> bool:
+    head_repository = parsed.text_at(fields, "head", "repo", "full_name")
+    base_repository = parsed.text_at(fields, "base", "repo", "full_name")
+    if base_repository:
+        return head_repository != base_repository
+    if head_repository and "GITHUB_REPOSITORY" in env:
+        return head_repository != env["GITHUB_REPOSITORY"]
+    return False
+
+
+def _read_body(path: Path) -> str:
+    """Reads a file, a pipe as in `--body-file <(gh pr view ...)`, or standard input for `-`."""
+    is_standard_input = str(path) == "-"
+    source = _STANDARD_INPUT if is_standard_input else path
     try:
-        with open(0 if str(path) == "-" else path, "rb", closefd=str(path) != "-") as file:
+        with open(source, "rb", closefd=not is_standard_input) as file:
             data = file.read(BODY_LIMIT + 1)
     except OSError as error:
-        raise UsageError(str(FileError(path, error.strerror or "cannot be read"))) from None
+        problem = FileError(path, error.strerror or "cannot be read")
+        raise UsageError(str(problem)) from None
     if len(data) > BODY_LIMIT:
         raise UsageError(str(files.too_large(path, BODY_LIMIT)))
     return files.decode(data)

@@ -1,28 +1,42 @@
-"""The rule `title`."""
+"""The rule `title`: the title is a Conventional Commit, which release-please can read."""
 
 import re
-from collections.abc import Iterator, Sequence
 
 from relhyg.findings import Finding, Severity
 from relhyg.formats import parsed
-from relhyg.repo.release_please import Config
+from relhyg.release.checks.pull_request.facts import PullFacts, skipped
 
-_TITLE = re.compile(r"([\w-]+)(?:\([^()\s][^()]*\))?!?: +\S.*")
+RULE = "title"
+_CONVENTIONAL = re.compile(r"(?P<type>[\w-]+)(?:\([^()\s][^()]*\))?!?: +\S.*")
 
 
-def conventional(title: str, types: Sequence[str], config: Config) -> Iterator[Finding]:
-    listed = (package.options.get("changelog-sections") for package in config.packages)
-    extra = (parsed.text_at(each, "type") for own in listed for each in parsed.items(own))
-    known = dict.fromkeys((*types, *filter(None, extra)))
-    match = _TITLE.fullmatch(title.strip())
+def check(facts: PullFacts) -> list[Finding]:
+    title = facts.pull.title
+    if title is None:
+        return [skipped(RULE, "there is no title to read; pass --title")]
     if title.startswith('Revert "'):
         message = (
             "release-please does not read GitHub's title for a revert; start it with `revert:`"
         )
-        yield Finding("title", Severity.WARNING, message)
-    elif not match or match[1] not in known:
-        message = (
-            f'the title "{title[:200]}" is not a Conventional Commit; '
-            f"write `type(scope): summary`, with one of {', '.join(known)}"
-        )
-        yield Finding("title", Severity.ERROR, message)
+        return [Finding(RULE, Severity.WARNING, message)]
+
+    types = _allowed_types(facts)
+    match = _CONVENTIONAL.fullmatch(title.strip())
+    if match and match["type"] in types:
+        return []
+    message = (
+        f'the title "{title[:200]}" is not a Conventional Commit; '
+        f"write `type(scope): summary`, with one of {', '.join(types)}"
+    )
+    return [Finding(RULE, Severity.ERROR, message)]
+
+
+def _allowed_types(facts: PullFacts) -> list[str]:
+    """Returns the types in the settings, then those with a section in a package's changelog."""
+    types = list(facts.settings.check_pr.title_types)
+    for package in facts.config.packages:
+        for section in parsed.items(package.options.get("changelog-sections")):
+            section_type = parsed.text_at(section, "type")
+            if section_type:
+                types.append(section_type)
+    return list(dict.fromkeys(types))
