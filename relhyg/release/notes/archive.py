@@ -1,107 +1,149 @@
-"""Moves released fragments into a folder per release."""
+"""Moves released fragments into a folder per release: observe, decide, then apply."""
 
 import os
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
 from relhyg.errors import describe
 from relhyg.release.notes.fragments import fragment, places
-from relhyg.release.notes.gather import Project
-from relhyg.release.notes.history.additions import Additions
-from relhyg.release.notes.history.lineage import Lineage
+from relhyg.release.notes.fragments.fragment import Fragment
+from relhyg.release.notes.gather import NotesProject
+from relhyg.release.notes.history.first_release import first_releases
 from relhyg.release.notes.history.releases import History
-from relhyg.release.notes.history.tags import Release
-from relhyg.repo.git import Git, ShallowClone
+from relhyg.release.notes.history.tags import PackageRelease
+from relhyg.repo.checkout import Checkout
+from relhyg.repo.git import ShallowClone
 from relhyg.repo.release_please import Package
 
 
-class Move(NamedTuple):
+class ReleasedFragment(NamedTuple):
+    """What was observed of a pending fragment that a release holds."""
+
     path: str
-    to: str
-    action: str = "planned"  # or moved, kept, failed
-    reason: str | None = None
+    destination: str
+    has_local_changes: bool = False
+    destination_exists: bool = False
+    destination_is_behind_link: bool = False
 
 
-def plan(project: Project) -> list[Move]:
-    git, checkout = project.git, project.checkout
+class Move(NamedTuple):
+    """The verdict on a released fragment."""
+
+    path: str
+    destination: str
+    reason_to_keep: str | None = None
+
+
+class MoveOutcome(NamedTuple):
+    move: Move
+    action: Literal["planned", "moved", "kept", "failed"]
+    reason: str | None = None  # why it was kept, or failed
+
+
+def observe(project: NotesProject) -> list[ReleasedFragment]:
+    git = project.git
+    checkout = project.checkout
     if git.is_shallow:
         raise ShallowClone("which release first held each fragment")
     if not git.head:
         return []
     history = History(git, project.config)
     owners = places.owners(project.config)
-    changed = git.locally_changed(owner.file(places.PENDING) for owner in owners)
-    moves = []
+    locally_changed = git.locally_changed([owner.file(places.PENDING) for owner in owners])
+
+    observed = []
     for owner in owners:
-        pending = owner.file(places.PENDING)
-        present = places.on_disk(checkout, pending)
-        if not present:
-            continue
-        if owner is places.ROOT:
-            released = dict(_released_by_all(project, history, present))
-        else:
-            released = _first_held(git, history.all(owner, git.head), owner)
-        for path in filter(released.__contains__, present):
-            to = owner.file(f"{places.RELEASES}/{released[path].tag}{path[len(pending) :]}")
-            moves.append(_checked(project, Move(path, to), changed))
-    return moves
+        for path, destination in _destinations(project, history, owner, git.head).items():
+            released = ReleasedFragment(
+                path,
+                destination,
+                has_local_changes=path in locally_changed,
+                destination_exists=os.path.lexists(checkout.root / destination),
+                destination_is_behind_link=checkout.is_behind_link(destination),
+            )
+            observed.append(released)
+    return observed
 
 
-def _first_held(git: Git, releases: list[Release], owner: Package) -> dict[str, Release]:
-    if not releases or not git.head:
+def _destinations(
+    project: NotesProject, history: History, owner: Package, head: str
+) -> dict[str, str]:
+    """Maps each released fragment in one pending folder to its path in the archive."""
+    pending_folder = owner.file(places.PENDING)
+    paths = places.on_disk(project.checkout, pending_folder)
+    if not paths:
         return {}
-    folders = [owner.file(places.RELEASES)]
-    lineage = Lineage(git.tree(releases[0].commit, folders), releases[0].tag)
-    steps = git.steps([*(release.commit for release in releases), git.head], folders)
-    for changes, tag in zip(steps, [*(r.tag for r in releases[1:]), ""], strict=True):
-        lineage.apply(changes, tag)
-        # A name that was archived and is still pending has been used again.
-        archived = (c.path for c in changes if not c.old and places.is_archived(c.path))
-        twins = {owner.file(f"{places.PENDING}/{path.rpartition('/')[2]}") for path in archived}
-        lineage.origins |= dict.fromkeys(twins & lineage.origins.keys(), tag)
-    unreleased = Additions(git, releases[-1].commit, git.head, folders).new()
-    by_tag = {release.tag: release for release in releases}
-    return {
-        path: by_tag[tag]
-        for path, tag in lineage.origins.items()
-        if isinstance(tag, str) and tag and path not in unreleased
-    }
+    if owner is places.ROOT:
+        releases = _releases_of_shared(project, history, paths, head)
+    else:
+        releases = first_releases(project.git, owner, history.releases(owner, head), head)
 
-
-def _released_by_all(
-    project: Project, history: History, paths: list[str]
-) -> Iterator[tuple[str, Release]]:
-    """A shared fragment waits for every component that it goes to."""
-    git, head = project.git, project.commit("HEAD")
-    held = [
-        (p, _first_held(git, history.all(p, head), places.ROOT)) for p in project.config.packages
-    ]
-    age = history.ages(head)
+    destinations = {}
     for path in paths:
-        shared = fragment.from_disk(project.checkout, path).addressed(project.config)
-        firsts = [own.get(path) for package, own in held if shared.is_for(package)]
-        if all(firsts):
-            yield path, max(filter(None, firsts), key=lambda r: age.get(r.commit, -1))
+        if path in releases:
+            below_pending = path.removeprefix(pending_folder)
+            tag = releases[path].tag
+            destinations[path] = owner.file(f"{places.RELEASES}/{tag}{below_pending}")
+    return destinations
 
 
-def _checked(project: Project, move: Move, changed: set[str]) -> Move:
-    checkout = project.checkout
-    if move.path in changed:
-        return move._replace(action="kept", reason="it has uncommitted changes")
-    if os.path.lexists(checkout.root / move.to):
-        return move._replace(action="kept", reason=f"{move.to} exists")
-    if not places.is_archived(move.to) or checkout.is_behind_link(move.to):
-        return move._replace(action="kept", reason=f"{move.to} leads out of the archive")
-    return move
+def _releases_of_shared(
+    project: NotesProject, history: History, paths: list[str], head: str
+) -> dict[str, PackageRelease]:
+    held_by_package = []
+    for package in project.config.packages:
+        held = first_releases(project.git, places.ROOT, history.releases(package, head), head)
+        held_by_package.append((package, held))
+
+    releases = {}
+    for path in paths:
+        shared = fragment.from_disk(project.checkout, path).with_packages_checked(project.config)
+        release = release_of_shared(shared, held_by_package, history.ages(head))
+        if release:
+            releases[path] = release
+    return releases
 
 
-def apply(project: Project, move: Move) -> Move:
-    if move.action != "planned":
-        return move
-    source, target = (project.checkout.root / path for path in (move.path, move.to))
+def release_of_shared(
+    shared: Fragment,
+    held_by_package: Sequence[tuple[Package, Mapping[str, PackageRelease]]],
+    ages: Mapping[str, int],
+) -> PackageRelease | None:
+    """A shared fragment waits until every package that it is for has released it.
+
+    It is then filed under the oldest of those releases.
+    """
+    releases = []
+    for package, held in held_by_package:
+        if not shared.is_for(package):
+            continue
+        if shared.path not in held:
+            return None
+        releases.append(held[shared.path])
+    return max(releases, key=lambda release: ages.get(release.commit, -1))
+
+
+def decide(released: ReleasedFragment) -> Move:
+    reason = None
+    if released.has_local_changes:
+        reason = "it has uncommitted changes"
+    elif released.destination_exists:
+        reason = f"{released.destination} exists"
+    elif released.destination_is_behind_link or not places.is_archived(released.destination):
+        reason = f"{released.destination} leads out of the archive"
+    return Move(released.path, released.destination, reason)
+
+
+def apply(checkout: Checkout, move: Move, *, dry_run: bool) -> MoveOutcome:
+    if move.reason_to_keep:
+        return MoveOutcome(move, "kept", move.reason_to_keep)
+    if dry_run:
+        return MoveOutcome(move, "planned")
+    source = checkout.root / move.path
+    destination = checkout.root / move.destination
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        source.rename(target)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        source.rename(destination)
     except OSError as error:
-        return move._replace(action="failed", reason=describe(error))
-    return move._replace(action="moved")
+        return MoveOutcome(move, "failed", describe(error))
+    return MoveOutcome(move, "moved")

@@ -1,15 +1,16 @@
-"""The notes of a release, of a release pull request, or of any stretch of the history."""
+"""Gathers the notes of a release, of a release pull request, or of any stretch of history."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from relhyg.errors import RelhygError, UsageError
-from relhyg.npm.versions import Version
-from relhyg.release.notes import compose
+from relhyg.release.notes import body, compose, selection
 from relhyg.release.notes.compose import Section
 from relhyg.release.notes.history.releases import History
+from relhyg.release.notes.history.tags import PackageRelease
 from relhyg.release.notes.links import Links
-from relhyg.release.notes.selection import Selector, Span
+from relhyg.release.notes.observe import SpanReader
+from relhyg.release.notes.selection import Span
 from relhyg.repo import release_please
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.git import Git, ShallowClone
@@ -19,15 +20,25 @@ from relhyg.repo.release_please import Package
 class Notes(NamedTuple):
     sections: list[Section]
     links: Links
-    since: dict[str, str | None]  # each package's previous release
+    since: dict[str, str | None]  # each package's previous release, by the package's label
 
-    @property
+    def markdown(self) -> str:
+        """The whole page, with no limit on its size."""
+        return body.disarm(compose.join(self.sections))
+
     def problems(self) -> list[str]:
-        found = (section.note.fragment for section in self.sections)
-        return [f"{f.path}: {f.problem.cause}" for f in found if f.problem]
+        """A message for each fragment that could not be used."""
+        problems = []
+        for section in self.sections:
+            fragment = section.note.fragment
+            if fragment.problem:
+                problems.append(f"{fragment.path}: {fragment.problem.cause}")
+        return problems
 
 
-class Project:
+class NotesProject:
+    """A checkout together with its release-please config."""
+
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self.config = release_please.load(checkout.root, checkout.settings.notes)
@@ -37,77 +48,124 @@ class Project:
         return self.checkout.repository
 
     def commit(self, ref: str) -> str:
-        if commit := self.git.resolve(ref):
+        """The commit that a ref names. It is an error if there is none."""
+        commit = self.git.resolve(ref)
+        if commit:
             return commit
         if self.git.is_shallow:
             raise ShallowClone(ref)
         raise UsageError(f"git does not know {ref}", "check the name, or run `git fetch --tags`")
 
-    def packages(self, name: str | None) -> list[Package]:
-        found = [p for p in self.config.packages if name is None or p.is_called(name)]
-        if not found:
-            known = ", ".join(package.label for package in self.config.packages)
-            raise UsageError(f"there is no package {name}", f"use {known}")
-        return found
-
-    def preview(self, start: str | None, end: str | None, name: str | None) -> Notes:
-        packages = self.packages(name)
-        if not start and not end and not (self.checkout.git and self.git.head):
+    def preview(self, start: str | None, end: str | None, package_name: str | None) -> Notes:
+        """The notes between two refs: by default, the last release and the working tree."""
+        packages = self._packages_called(package_name)
+        if not start and not end and not self._has_commits():
             spans = [Span(package, None, None) for package in packages]
-            return self._notes(spans, {p.label: None for p in packages}, on_disk=True)
+            return self._notes(spans, _all_since(packages, None), in_working_tree=True)
+
         history = History(self.git, self.config)
-        tip, released = self._point(history, end or "HEAD")
-        first, started = self._point(history, start) if start else (None, [])
-        packages = packages if name else released or started or packages
-        spans, since = [], {}
+        tip, packages_of_end = self._resolve(history, end or "HEAD")
+        in_working_tree = end is None
+        if start:
+            first, packages_of_start = self._resolve(history, start)
+            if not package_name:
+                packages = packages_of_end or packages_of_start or packages
+            spans = [Span(package, first, tip) for package in packages]
+            return self._notes(spans, _all_since(packages, start), in_working_tree)
+
+        if not package_name:
+            packages = packages_of_end or packages
+        previous_releases = []
         for package in packages:
-            previous = None if start else history.last(package, tip)
+            previous = history.last(package, tip)
             if end and previous and previous.commit == tip:
+                # The end is a release, so its own notes are wanted.
                 previous = history.last(package, tip, besides=previous.version)
-            spans.append(Span(package, previous.commit if previous else first, tip))
-            since[package.label] = previous.tag if previous else start
-        return self._notes(spans, since, on_disk=end is None)
+            previous_releases.append(previous)
+        return self._notes_after(packages, previous_releases, tip, in_working_tree)
 
     def upcoming(
         self, packages: Sequence[Package], tip: str, announced: Mapping[str, str]
     ) -> Notes:
-        return self._since_last(History(self.git, self.config, announced), packages, tip)
-
-    def _since_last(
-        self,
-        history: History,
-        packages: Sequence[Package],
-        tip: str,
-        besides: Version | None = None,
-    ) -> Notes:
-        lasts = [(package, history.last(package, tip, besides)) for package in packages]
-        spans = [Span(package, last.commit if last else None, tip) for package, last in lasts]
-        return self._notes(spans, {p.label: last.tag if last else None for p, last in lasts})
+        """The notes of the release that would be made at `tip`."""
+        history = History(self.git, self.config, announced)
+        previous_releases = [history.last(package, tip) for package in packages]
+        return self._notes_after(packages, previous_releases, tip)
 
     def released(self, tag: str, announced: Mapping[str, str]) -> Notes:
+        """The notes of the release with this tag."""
         history = History(self.git, self.config, announced)
-        found = history.find(tag)
-        if not found:
+        named = history.find(tag)
+        if not named:
             forms = ", ".join(f"{package.tag_prefix}1.2.3" for package in self.config.packages)
             raise UsageError(f"{tag} is not a package's version tag", f"those look like {forms}")
-        packages, release = found
-        return self._since_last(history, packages, release.commit, release.version)
+        release, packages = named
+        previous_releases = [
+            history.last(package, release.commit, besides=release.version) for package in packages
+        ]
+        return self._notes_after(packages, previous_releases, release.commit)
 
-    def _point(self, history: History, ref: str) -> tuple[str, list[Package]]:
-        """A ref's commit, and its packages if it is a release, whose tag may be missing."""
+    def _has_commits(self) -> bool:
+        git = self.checkout.git
+        return git is not None and git.head is not None
+
+    def _packages_called(self, name: str | None) -> list[Package]:
+        """With no name, all packages."""
+        if name is None:
+            return self.config.packages
+        packages = [package for package in self.config.packages if package.is_called(name)]
+        if not packages:
+            known = ", ".join(package.label for package in self.config.packages)
+            raise UsageError(f"there is no package {name}", f"use {known}")
+        return packages
+
+    def _resolve(self, history: History, ref: str) -> tuple[str, list[Package]]:
+        """Returns a ref's commit and, if the ref is a release's tag, the packages released."""
         try:
-            found = history.find(ref)
+            named = history.find(ref)
         except RelhygError:
-            found = None
-        return (found[1].commit, found[0]) if found else (self.commit(ref), [])
+            named = None  # It may be a branch that only looks like a tag.
+        if named:
+            return named.release.commit, named.packages
+        return self.commit(ref), []
+
+    def _notes_after(
+        self,
+        packages: Sequence[Package],
+        previous_releases: Sequence[PackageRelease | None],
+        tip: str,
+        in_working_tree: bool = False,
+    ) -> Notes:
+        """The notes from each package's previous release, if it has one, up to `tip`."""
+        spans = []
+        since: dict[str, str | None] = {}
+        for package, previous in zip(packages, previous_releases, strict=True):
+            if previous:
+                spans.append(Span(package, previous.commit, tip))
+                since[package.label] = previous.tag
+            else:
+                spans.append(Span(package, None, tip))
+                since[package.label] = None
+        return self._notes(spans, since, in_working_tree)
 
     def _notes(
-        self, spans: list[Span], since: dict[str, str | None], on_disk: bool = False
+        self, spans: list[Span], since: dict[str, str | None], in_working_tree: bool
     ) -> Notes:
-        home = self.checkout.home
-        links = Links("/".join(home) if home else None, spans[0].end or "HEAD")
-        notes = Selector(self.checkout, self.config, links, on_disk=on_disk).select(spans)
+        links = self._links(spans[0].end or "HEAD")
+        reader = SpanReader(self.checkout, self.config, links)
+        read = reader.in_working_tree if in_working_tree else reader.committed
+        observed = [read(span) for span in spans]
+        selected = selection.select(observed, self.config)
         types = self.checkout.settings.notes.types
-        return Notes(
-            compose.sections(notes, types, links, by_component=len(spans) > 1), links, since
-        )
+        sections = compose.sections(selected, types, links, by_component=len(spans) > 1)
+        return Notes(sections, links, since)
+
+    def _links(self, commit: str) -> Links:
+        if self.checkout.home is None:
+            return Links(None, commit)
+        server, name = self.checkout.home
+        return Links(f"{server}/{name}", commit)
+
+
+def _all_since(packages: Sequence[Package], ref: str | None) -> dict[str, str | None]:
+    return {package.label: ref for package in packages}

@@ -4,8 +4,8 @@ import re
 
 from relhyg.findings import Finding, Severity
 from relhyg.release.checks.pull_request.facts import PullFacts, skipped
-from relhyg.release.notes.fragments.fragment import UNPRINTABLE
 from relhyg.release.notes.markdown.document import Document, Edit
+from relhyg.release.notes.text import UNPRINTABLE
 
 RULE = "body-sections"
 NO_BODY = "there is no body to read; pass --body-file"

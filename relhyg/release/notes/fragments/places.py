@@ -1,9 +1,9 @@
-"""Where fragments live, and which files there are fragments."""
+"""Where fragments live, and which of the files there are fragments."""
 
 import os
 import posixpath
 import re
-from collections.abc import Iterable, KeysView
+from collections.abc import Iterable
 from pathlib import Path
 
 from relhyg.repo.checkout import Checkout
@@ -11,18 +11,25 @@ from relhyg.repo.release_please import Config, Package
 
 RELEASES = "docs/releases"
 PENDING = f"{RELEASES}/pending"
+# Stands for the repository's root, where it has a pending folder but is no package.
 ROOT = Package()
-_ARCHIVED = re.compile(rf"(?:^|/){RELEASES}/(?:[^/]+/)*?[^/]*\d\.\d+\.\d[^/]*/")
-# Folder keepers, what editors and file managers leave behind, and pictures for fragments.
-_NO_FRAGMENT = re.compile(
-    r"readme\.md|thumbs\.db|desktop\.ini|\.[_#].*|\.(?!.*\.md$).*|#.*#"
-    r"|.*(?:~|\.(?:png|jpe?g|gif|svg|webp|avif|mp4|mov|webm))",
-    re.I | re.S,
+
+# A folder below docs/releases with a version in its name. A tag may hold slashes.
+_ARCHIVE_FOLDER = re.compile(rf"(?:^|/){RELEASES}/(?:[^/]+/)*?[^/]*\d\.\d+\.\d[^/]*/")
+_NOT_A_FRAGMENT = re.compile(
+    r"""
+      readme\.md | thumbs\.db | desktop\.ini
+    | \.(?!.*\.md$).*                     # hidden files, such as .gitkeep
+    | \.[_\#].* | \#.*\# | .*~            # what macOS and editors leave behind
+    | .*\.(?:png|jpe?g|gif|svg|webp|avif|mp4|mov|webm)  # pictures that fragments show
+    """,
+    re.I | re.S | re.X,
 )
 
 
 def is_fragment(path: str) -> bool:
-    return not _NO_FRAGMENT.fullmatch(path.rpartition("/")[2])
+    name = path.rpartition("/")[2]
+    return not _NOT_A_FRAGMENT.fullmatch(name)
 
 
 def is_pending(path: str) -> bool:
@@ -30,40 +37,51 @@ def is_pending(path: str) -> bool:
 
 
 def is_archived(path: str) -> bool:
-    return not is_pending(path) and _ARCHIVED.search(path) is not None
+    if is_pending(path):
+        return False
+    return _ARCHIVE_FOLDER.search(path) is not None
 
 
 def slug_of(path: str) -> str:
-    return posixpath.splitext(posixpath.basename(path))[0]
+    """The file's name without its extension."""
+    name = posixpath.basename(path)
+    return posixpath.splitext(name)[0]
 
 
 def has_shared_folder(config: Config) -> bool:
-    """With no package at the root, the root's fragments serve the components."""
+    """If no package lies at the root, all packages share the fragments there."""
     return all(package.path != "." for package in config.packages)
 
 
 def owners(config: Config) -> list[Package]:
-    """Whatever has a pending folder."""
-    return [*config.packages, ROOT] if has_shared_folder(config) else config.packages
+    """Everything that has a pending folder: the packages, and the root if they share one."""
+    if has_shared_folder(config):
+        return [*config.packages, ROOT]
+    return list(config.packages)
 
 
-def pending_on_disk(checkout: Checkout, of: Iterable[Package]) -> KeysView[str]:
-    paths = (path for owner in of for path in on_disk(checkout, owner.file(PENDING)))
-    return dict.fromkeys(paths).keys()
+def pending_on_disk(checkout: Checkout, packages: Iterable[Package]) -> list[str]:
+    """The fragments in these packages' pending folders, each once."""
+    paths = []
+    for package in packages:
+        paths += on_disk(checkout, package.file(PENDING))
+    return list(dict.fromkeys(paths))
 
 
 def on_disk(checkout: Checkout, folder: str) -> list[str]:
-    """The fragments below a folder. A link counts as one, and is not followed."""
+    """The fragments below a folder, sorted. A link counts as one, and is not followed."""
     if checkout.is_behind_link(folder):
         return [folder]
-    found = []
-    for parent, folders, names in os.walk(checkout.root / folder, onerror=_unless_missing):
-        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+    paths = []
+    for parent, subfolders, names in os.walk(checkout.root / folder, onerror=_raise_unless_missing):
+        links = [name for name in subfolders if os.path.islink(os.path.join(parent, name))]
         prefix = Path(parent).relative_to(checkout.root).as_posix()
-        found += [f"{prefix}/{name}" for name in (*names, *links) if is_fragment(name)]
-    return sorted(found)
+        for name in names + links:
+            if is_fragment(name):
+                paths.append(f"{prefix}/{name}")
+    return sorted(paths)
 
 
-def _unless_missing(error: OSError) -> None:
+def _raise_unless_missing(error: OSError) -> None:
     if not isinstance(error, FileNotFoundError):
         raise error

@@ -1,172 +1,175 @@
-"""Finds a package's releases, also those whose tag this clone does not have."""
+"""Finds a package's releases, including those whose tag this clone does not have.
 
-import contextlib
+With a manifest, releases are the versions that it stated. Without one, they are the version
+tags and the merged release pull requests.
+"""
+
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
-from relhyg.errors import FileError, RelhygError
-from relhyg.formats import jsonc, parsed
+from relhyg.errors import RelhygError
 from relhyg.npm.versions import Version
-from relhyg.release.notes.history.tags import Release, Tags, version_in
-from relhyg.repo.git import Commit, Git, ShallowClone
+from relhyg.release.notes.history.manifest import ManifestHistory
+from relhyg.release.notes.history.tags import PackageRelease, Tags, version_in
+from relhyg.repo.git import Git, ShallowClone
 from relhyg.repo.release_please import Config, Package
-from relhyg.system import files
 
+# git finds the candidates with the first pattern, and the second reads the version.
+_RELEASE_TITLE_START = r"^chore(\(.*\))?: release "
 _RELEASE_TITLE = re.compile(
-    r"(?:Merge .*\n\n)?chore(?:\(.*\))?: release (?:\S+ )?v?(\d+\.\d+\.\d\S*)(?: \(#\d+\))?$", re.M
+    r"(?:Merge .*\n\n)?chore(?:\(.*\))?: release (?:\S+ )?"
+    r"v?(?P<version>\d+\.\d+\.\d\S*)(?: \(#\d+\))?$",
+    re.M,
 )
 
 
-class History:
-    """`announced` maps tags that GitHub knows to their commits."""
+class NamedRelease(NamedTuple):
+    """What a tag stands for. Packages whose tags look alike can share a release."""
 
+    release: PackageRelease
+    packages: list[Package]
+
+
+class History:
     def __init__(self, git: Git, config: Config, announced: Mapping[str, str] | None = None):
+        """`announced` maps the tags that GitHub knows to their commits."""
         self._git = git
         self._config = config
         self._announced = announced or {}
-        self._ages: dict[str, dict[str, int]] = {}
-        self._manifests: dict[str, list[tuple[Commit, dict[str, Any]]]] = {}
+        self._ages_by_tip: dict[str, dict[str, int]] = {}
 
     @cached_property
     def _tags(self) -> Tags:
         return Tags({**self._announced, **self._git.tags()}, self._config)
 
-    def last(self, package: Package, tip: str, besides: Version | None = None) -> Release | None:
-        """The newest release that `tip` contains."""
-        if not besides and (obvious := self._obvious(package, tip)):
-            return obvious
-        found = [release for release in self.all(package, tip) if release.version != besides]
-        if not found and self._git.is_shallow:
-            raise ShallowClone("the previous release")
-        if found and not self._config.manifest_file:
-            return self._superseding(
-                max(found), found, self._git.descendants(max(found).commit, tip)
-            )
-        return found[-1] if found else None
+    @cached_property
+    def _manifest(self) -> ManifestHistory:
+        return ManifestHistory(self._git, self._config, self._tags)
+
+    def last(
+        self, package: Package, tip: str, besides: Version | None = None
+    ) -> PackageRelease | None:
+        """The newest release that `tip` contains, other than the version `besides`."""
+        if not besides:
+            release = self._last_without_full_walk(package, tip)
+            if release:
+                return release
+        releases = [each for each in self.releases(package, tip) if each.version != besides]
+        if not releases:
+            if self._git.is_shallow:
+                raise ShallowClone("the previous release")
+            return None
+        if self._config.manifest_file:
+            return releases[-1]
+        highest = max(releases)
+        return _newest_since(highest, releases, self._git.descendants(highest.commit, tip))
+
+    def releases(self, package: Package, tip: str) -> list[PackageRelease]:
+        """All the releases that `tip` contains, oldest first."""
+        ages = self.ages(tip)
+        by_version = {}
+        for release in self._tags.releases(package):
+            if release.commit in ages:
+                by_version[release.version] = release
+        if not self._config.manifest_file:
+            by_version = self._releases_by_title(package, None, tip) | by_version
+        releases = sorted(by_version.values(), key=lambda each: (-ages[each.commit], each))
+        if self._config.manifest_file:
+            return self._manifest.releases(package, tip, releases, ages)
+        return releases
 
     def ages(self, tip: str) -> dict[str, int]:
-        """Each commit that `tip` contains, counted from the newest."""
-        if tip not in self._ages:
-            self._ages[tip] = {commit: age for age, commit in enumerate(self._git.ancestors(tip))}
-        return self._ages[tip]
+        """Numbers the commits that `tip` contains, from 0 for the newest."""
+        if tip not in self._ages_by_tip:
+            self._ages_by_tip[tip] = _numbered(self._git.ancestors(tip))
+        return self._ages_by_tip[tip]
 
-    def all(self, package: Package, tip: str) -> list[Release]:
-        """Oldest first."""
-        ages = self.ages(tip)
-        found = {r.version: r for r in self._tags.releases(package) if r.commit in ages}
-        if not self._config.manifest_file:
-            found = {r.version: r for r in reversed([*self._titled(package, None, tip)])} | found
-        tagged = sorted(found.values(), key=lambda release: (-ages[release.commit], release))
-        if not self._config.manifest_file:
-            return tagged
-        # Once the manifest governs a package, tags that it never stated are someone else's.
-        history = self._manifest_history(tip)
-        entered = next((ages[c.id] for c, manifest in history if package.path in manifest), -1)
-        adopted = ages[history[0][0].id] if history else -1
-        stated = self._stated(package, tip)
-        earlier = [
-            release
-            for release in (tagged if self._tags.are_its_own(package) else ())
-            if ages[release.commit] > (entered if release.version.is_release else adopted)
-        ]
-        return [*(release for release in earlier if release not in stated), *stated]
-
-    def find(self, tag: str) -> tuple[list[Package], Release] | None:
-        """A release and its packages, or None if this is no tag of a package here."""
-        named = self._tags.owners(tag)
-        if not named:
+    def find(self, tag: str) -> NamedRelease | None:
+        """The release that a tag names, or None if it is not the tag of a package here."""
+        self._tags.adopt_prefix_of(tag)
+        owners = self._tags.owners(tag)
+        if not owners:
             return None
-        version, packages = named[0][1], [package for package, _ in named]
-        commit = tag in self._tags.commits and self._git.resolve(self._tags.commits[tag])
-        if not commit and self._git.head:
-            known = (release for each in packages for release in self.all(each, self._git.head))
-            commit = next((r.commit for r in known if r.version == version), None)
-        if not commit and self._git.is_shallow:
-            raise ShallowClone(f"the commit of {tag}")
-        if not commit:
-            raise RelhygError(
-                f"this clone does not have the commit of {tag}", "run `git fetch --tags`"
-            )
+        _, version = owners[0]
+        packages = [package for package, _ in owners]
+        commit = self._commit_of(tag, version, packages)
         if len(packages) > 1:
-            stating = [p for p in packages if version_in(self._written(p, commit), "") == version]
-            packages = stating or packages
-        return packages, Release(version, tag, commit)
+            packages = self._packages_at_version(packages, version, commit)
+        return NamedRelease(PackageRelease(version, tag, commit), packages)
 
-    def _written(self, package: Package, commit: str) -> str:
-        name = f"{commit}:{self._config.manifest_file}"
-        content = self._git.read([name], files.SETTINGS_LIMIT).get(name)
-        manifest = jsonc.parse(files.decode(content or b""), self._config.manifest_file)
-        return parsed.text_at(manifest, package.path) or ""
+    def _commit_of(self, tag: str, version: Version, packages: list[Package]) -> str:
+        if tag in self._tags.commits:
+            commit = self._git.resolve(self._tags.commits[tag])
+            if commit:
+                return commit
+        if self._git.head:
+            for package in packages:
+                for release in self.releases(package, self._git.head):
+                    if release.version == version:
+                        return release.commit
+        if self._git.is_shallow:
+            raise ShallowClone(f"the commit of {tag}")
+        raise RelhygError(f"this clone does not have the commit of {tag}", "run `git fetch --tags`")
 
-    def _obvious(self, package: Package, tip: str) -> Release | None:
-        """The usual case, which needs no walk through the whole history."""
+    def _packages_at_version(
+        self, packages: list[Package], version: Version, commit: str
+    ) -> list[Package]:
+        """Those that the manifest gives this version at the commit. If there are none, all."""
+        matching = []
+        for package in packages:
+            if version_in(self._manifest.version_at(package, commit)) == version:
+                matching.append(package)
+        return matching or packages
+
+    def _last_without_full_walk(self, package: Package, tip: str) -> PackageRelease | None:
+        """Answers the usual case quickly. None means that the whole history must be read."""
         if self._config.manifest_file:
-            return self._tags.release(package, self._written(package, tip))
-        tagged = list(self._tags.releases(package))
-        highest = max(tagged, default=None)
-        if not highest or not self._git.resolve(highest.commit):
+            return self._tags.release(package, self._manifest.version_at(package, tip))
+        tagged = self._tags.releases(package)
+        if not tagged:
             return None
-        after = self._git.descendants(highest.commit, tip)
-        if not after:
-            return highest if highest.commit == tip else None
-        known = {release.version for release in tagged}
-        titled = {r.version: r for r in reversed([*self._titled(package, highest.commit, tip)])}
-        untagged = [release for version, release in titled.items() if version not in known]
-        return self._superseding(highest, [*tagged, *untagged], after)
+        highest = max(tagged)
+        if not self._git.resolve(highest.commit):
+            return None
+        if highest.commit == tip:
+            return highest
+        later_commits = self._git.descendants(highest.commit, tip)
+        if not later_commits:
+            return None  # It is on another branch.
+        tagged_versions = {release.version for release in tagged}
+        titled = self._releases_by_title(package, highest.commit, tip)
+        untagged = [each for each in titled.values() if each.version not in tagged_versions]
+        return _newest_since(highest, tagged + untagged, later_commits)
 
-    def _superseding(self, highest: Release, others: list[Release], after: list[str]) -> Release:
-        """One made after the highest counts, as beta10 after beta9. A backport does not."""
-        ages = {commit: age for age, commit in enumerate(after)}
-        later = [release for release in others if release.commit in ages]
-        return min(later, key=lambda release: ages[release.commit], default=highest)
-
-    def _titled(self, package: Package, start: str | None, tip: str) -> Iterator[Release]:
-        """Merged release pull requests, known by their title. Newest first."""
+    def _releases_by_title(
+        self, package: Package, start: str | None, tip: str
+    ) -> dict[Version, PackageRelease]:
+        """The merged release pull requests. Of two for one version, the newer counts."""
         prefix = self._tags.prefixes(package)[0]
-        for commit, message in self._git.messages(start, tip, r"^chore(\(.*\))?: release "):
-            match = _RELEASE_TITLE.match(message)
-            if match and (version := version_in(match[1], "")):
-                yield Release(version, prefix + match[1], commit)
+        releases = {}
+        for commit, message in reversed(self._git.messages(start, tip, _RELEASE_TITLE_START)):
+            title = _RELEASE_TITLE.match(message)
+            if not title:
+                continue
+            version = version_in(title["version"])
+            if version:
+                releases[version] = PackageRelease(version, prefix + title["version"], commit)
+        return releases
 
-    def _stated(self, package: Package, tip: str) -> list[Release]:
-        stated: dict[str, Release | None] = {"": None}
-        for commit, manifest in self._manifest_history(tip):
-            written = parsed.text_at(manifest, package.path) or ""
-            if written not in stated:
-                previous = version_in(next(reversed(stated)), "")
-                stated[written] = self._tags.release(package, written) or self._untagged(
-                    package, commit, written, previous
-                )
-            while next(reversed(stated)) != written:  # What came in between was reverted.
-                stated.popitem()
-        return list(filter(None, stated.values()))
 
-    def _untagged(
-        self, package: Package, commit: Commit, written: str, previous: Version | None
-    ) -> Release | None:
-        version = version_in(written, "")
-        if not version or not any(version[:3]):
-            return None
-        if len(commit.parents) > 1 and commit.subject.startswith(("Merge branch", "Merge remote")):
-            merged = (r for r in self._stated(package, commit.parents[1]) if r.version == version)
-            return next(merged, None)
-        if previous:
-            is_release = version[:3] >= previous[:3] or "release" in commit.subject
-        else:  # Adopting release-please, or adding a package to it, states a version too.
-            is_release = all(c.old and c.path == self._config.manifest_file for c in commit.changes)
-        return Release(version, package.tag_prefix + written, commit.id) if is_release else None
+def _newest_since(
+    highest: PackageRelease, releases: list[PackageRelease], later_commits: list[str]
+) -> PackageRelease:
+    """The newest release that builds on the highest version, or else that one itself.
 
-    def _manifest_history(self, tip: str) -> list[tuple[Commit, dict[str, Any]]]:
-        if tip not in self._manifests:
-            path = self._config.manifest_file
-            commits = self._git.log(None, tip, (path or "", self._config.file))
-            blobs = [(c, e.new.id) for c in commits for e in c.changes if e.path == path and e.new]
-            contents = self._git.read((blob for _, blob in blobs), files.SETTINGS_LIMIT)
-            self._manifests[tip] = []
-            for commit, blob in blobs:
-                with contextlib.suppress(FileError):  # a botched merge, since mended
-                    manifest = jsonc.parse(files.decode(contents.get(blob) or b""), path)
-                    self._manifests[tip].append((commit, manifest))
-        return self._manifests[tip]
+    Versions alone mislead, as beta10 sorts below beta9. Dates alone would pick a backport.
+    """
+    ages = _numbered(later_commits)
+    later = [release for release in releases if release.commit in ages]
+    return min(later, key=lambda release: ages[release.commit], default=highest)
+
+
+def _numbered(commits: list[str]) -> dict[str, int]:
+    return {commit: number for number, commit in enumerate(commits)}

@@ -1,7 +1,7 @@
-"""Which version tags are whose."""
+"""Works out which version tags belong to which package."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from relhyg.errors import UsageError
@@ -9,68 +9,110 @@ from relhyg.npm import versions
 from relhyg.npm.versions import Version
 from relhyg.repo.release_please import Config, Package
 
-_TAG = re.compile(r"(|v|.*?[^\w.]v?|.*?[_.]v|.*?_)(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)", re.ASCII)
+# Such as 1.2.3, v1.2.3, name-v1.2.3, name@1.2.3, name.v1.2.3 or name_1.2.3.
+_VERSION_TAG = re.compile(
+    r"(?P<prefix>|v|.*?[^\w.]v?|.*?[_.]v|.*?_)\d+\.\d+\.\d+(?:[-+][\w.+-]+)?", re.ASCII
+)
+_PLAIN_PREFIXES = ("v", "")
 
 
-class Release(NamedTuple):
+class PackageRelease(NamedTuple):
+    """One release of a package. Releases sort by version."""
+
     version: Version
-    tag: str
+    tag: str  # This clone may not have it.
     commit: str
 
 
-def version_in(tag: str, prefix: str) -> Version | None:
-    rest = tag[len(prefix) :]
-    is_released = tag.startswith(prefix) and rest[:1].isdigit() and "SNAPSHOT" not in rest
-    return versions.parse(rest) if is_released else None
+def version_in(tag: str, prefix: str = "") -> Version | None:
+    """The released version that follows the prefix, if there is one."""
+    if not tag.startswith(prefix):
+        return None
+    written = tag[len(prefix) :]
+    # Between releases, release-please gives Java projects a SNAPSHOT version.
+    if not written[:1].isdigit() or "SNAPSHOT" in written:
+        return None
+    return versions.parse(written)
+
+
+def _prefix_of(tag: str) -> str | None:
+    """What stands before the version, or None if this is no version tag."""
+    match = _VERSION_TAG.fullmatch(tag)
+    return match["prefix"] if match else None
 
 
 class Tags:
     def __init__(self, commits: Mapping[str, str], config: Config) -> None:
-        self.commits = commits
+        self.commits = commits  # by tag
         self._config = config
-        self._asked_prefix: str | None = None
+        self._adopted_prefix: str | None = None
 
-    def owners(self, tag: str) -> list[tuple[Package, Version]]:
-        """A lone package adopts the form of whatever tag the user names."""
+    def adopt_prefix_of(self, tag: str) -> None:
+        """With only one package, a tag that the user names shows what its tags look like."""
         packages = self._config.packages
         if len(packages) == 1 and not version_in(tag, packages[0].tag_prefix):
-            match = _TAG.fullmatch(tag)
-            self._asked_prefix = match[1] if match else None
-        forms = (
-            (p, p.tag_prefix if self._asked_prefix is None else self._asked_prefix)
-            for p in packages
-        )
-        return [(package, version) for package, form in forms if (version := version_in(tag, form))]
+            self._adopted_prefix = _prefix_of(tag)
 
-    def are_its_own(self, package: Package) -> bool:
-        return [each.tag_prefix for each in self._config.packages].count(package.tag_prefix) == 1
+    def owners(self, tag: str) -> list[tuple[Package, Version]]:
+        """The packages that could have made this tag, each with the version that it means."""
+        owners = []
+        for package in self._config.packages:
+            prefix = package.tag_prefix
+            if self._adopted_prefix is not None:
+                prefix = self._adopted_prefix
+            version = version_in(tag, prefix)
+            if version:
+                owners.append((package, version))
+        return owners
+
+    def has_own_prefix(self, package: Package) -> bool:
+        """Tells whether no other package's tags look the same."""
+        prefixes = [each.tag_prefix for each in self._config.packages]
+        return prefixes.count(package.tag_prefix) == 1
 
     def prefixes(self, package: Package) -> list[str]:
-        """The likeliest first."""
+        """The prefixes that a package's tags may have, the likeliest first."""
         if len(self._config.packages) > 1:
             return [package.tag_prefix]
-        if self._config.manifest_file:  # Tags from before release-please are often plain.
-            return [package.tag_prefix, self._asked_prefix or "v", "v", ""]
-        if self._asked_prefix:
-            return [self._asked_prefix]
-        used = {match[1] for tag in self.commits if (match := _TAG.fullmatch(tag))}
-        if package.tag_prefix in used or not used or used & {"v", ""}:
-            return [package.tag_prefix if package.tag_prefix in used else "v", "v", ""]
-        if len(used) > 1:
+        adopted = [self._adopted_prefix] if self._adopted_prefix else []
+        if self._config.manifest_file:
+            # Tags from before release-please was set up are often plain.
+            return [package.tag_prefix, *adopted, *_PLAIN_PREFIXES]
+        if adopted:
+            return adopted
+        return self._prefixes_in_use(package)
+
+    def _prefixes_in_use(self, package: Package) -> list[str]:
+        """With no manifest to go by, the existing tags show the prefix."""
+        found = (_prefix_of(tag) for tag in self.commits)
+        in_use = {prefix for prefix in found if prefix is not None}
+        if package.tag_prefix in in_use:
+            return [package.tag_prefix, *_PLAIN_PREFIXES]
+        if not in_use or in_use.intersection(_PLAIN_PREFIXES):
+            return list(_PLAIN_PREFIXES)
+        if len(in_use) > 1:
             hint = "add release-please's config and manifest, or pass --from"
             raise UsageError("the version tags belong to several components", hint)
-        return list(used)
+        return list(in_use)
 
-    def releases(self, package: Package) -> Iterator[Release]:
-        """Of two for one version, the likelier comes last."""
-        for prefix in reversed(dict.fromkeys(self.prefixes(package))):
+    def releases(self, package: Package) -> list[PackageRelease]:
+        """A package's tagged releases. Of two tags for one version, the likelier comes last."""
+        distinct_prefixes = dict.fromkeys(self.prefixes(package))
+        releases = []
+        for prefix in reversed(distinct_prefixes):
             for tag, commit in self.commits.items():
-                if version := version_in(tag, prefix):
-                    yield Release(version, tag, commit)
+                version = version_in(tag, prefix)
+                if version:
+                    releases.append(PackageRelease(version, tag, commit))
+        return releases
 
-    def release(self, package: Package, written: str) -> Release | None:
+    def release(self, package: Package, written_version: str) -> PackageRelease | None:
+        """The release of a version as the manifest writes it, if that has a tag."""
         for prefix in self.prefixes(package):
-            tag = prefix + written
-            if tag in self.commits and (version := version_in(tag, prefix)):
-                return Release(version, tag, self.commits[tag])
+            tag = prefix + written_version
+            if tag not in self.commits:
+                continue
+            version = version_in(tag, prefix)
+            if version:
+                return PackageRelease(version, tag, self.commits[tag])
         return None

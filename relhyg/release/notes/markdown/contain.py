@@ -1,117 +1,169 @@
-"""Rewrites one fragment's Markdown so that it cannot reach into the page around it."""
+"""Rewrites one fragment's Markdown so that it cannot affect the page around it."""
 
 import re
 import zlib
-from collections.abc import Iterator
 from urllib.parse import quote
 
 from relhyg.formats import markdown
-from relhyg.release.notes.fragments.fragment import one_line
 from relhyg.release.notes.links import Links
 from relhyg.release.notes.markdown import ambiguity, markup
-from relhyg.release.notes.markdown.document import Document, Edit, Node
+from relhyg.release.notes.markdown.document import Document, Edit, LinkStyle, Node, NodeKind
+from relhyg.release.notes.markdown.markup import Flaw
+from relhyg.release.notes.text import one_line
 
-ROUNDS = 20
+MAX_REPAIR_ROUNDS = 20
+# release-please splits a pull request's body at such a line.
 DELIMITER = re.compile(r"^---[ \t]*$", re.M)
-_ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*:|//|#|$", re.I)
+_DELIMITER_IN_BLOCK = re.compile(rb"(?<=\n)---[ \t]*$", re.M)
+_LINE_START = re.compile(rb"^(?=.*\n)", re.M)
+# An address with a scheme or a host, a place on the same page, or no address at all.
+_NOT_RELATIVE = re.compile(r"[a-z][a-z0-9+.-]*:|//|#|$", re.I)
 
 
 def contain(text: str, path: str, links: Links) -> Document:
+    """Parses the Markdown of the fragment at `path`, and makes it safe to put beside others."""
+    document = _repaired(text)
+    edits = _prefix_footnotes(document, path) + _make_links_absolute(document, path, links)
+    if edits:
+        return Document(document.edited(edits))
+    return document
+
+
+def _repaired(text: str) -> Document:
+    """Repairs in rounds, as a repair can turn HTML into Markdown that needs another."""
     document = Document(text)
-    # Each repair can turn what was HTML or a definition into Markdown that needs another.
-    for _ in range(ROUNDS):
-        edits = (
-            _html_edits(document)
-            or [*ambiguity.respellings(document)]
-            or [*_reference_edits(document)]
-        )
+    for _ in range(MAX_REPAIR_ROUNDS):
+        edits = _repair_html(document)
         if not edits:
-            break
+            edits = ambiguity.respellings(document)
+        if not edits:
+            edits = _inline_definitions(document)
+        if not edits:
+            return document
         document = Document(document.edited(edits))
-    else:
-        fence = markdown.fence_for(text)
-        document = Document(f"{fence}\n{text.rstrip()}\n{fence}")
-    edits = [*_own_footnotes(document, path), *_absolute_links(document, path, links)]
-    return Document(document.edited(edits)) if edits else document
+    # Text that is still not settled is shown as code, so that none of it is lost.
+    fence = markdown.fence_for(text)
+    return Document(f"{fence}\n{text.rstrip()}\n{fence}")
 
 
-def _html_edits(document: Document) -> list[Edit]:
-    found = markup.faults(document)
-    shown = [fault for fault in found if fault.flaw is not markup.Flaw.COMMENT]
-    if shown:
-        first = [fault for fault in shown if fault.starts_block] or shown
-        return [(fault.token.start(), fault.token.start() + 1, b"&lt;") for fault in first]
-    return [(*fault.token.span(), b"<!-- -->") for fault in found]
+def _repair_html(document: Document) -> list[Edit]:
+    """Escapes faulty tags. Once there are none, it empties the comments."""
+    faults = markup.faults(document)
+    if not faults:
+        return []
+    to_escape = [fault for fault in faults if fault.flaw is not Flaw.COMMENT]
+    if not to_escape:
+        return [(fault.token.start(), fault.token.end(), markup.EMPTY_COMMENT) for fault in faults]
+    # Escaping a block's first tag makes the rest Markdown, in which other faults may be code.
+    block_starts = [fault for fault in to_escape if fault.starts_block]
+    if block_starts:
+        to_escape = block_starts
+    return [(fault.token.start(), fault.token.start() + 1, b"&lt;") for fault in to_escape]
 
 
-def _reference_edits(document: Document) -> Iterator[Edit]:
-    """A definition would hold for the whole page, so each use gets the address instead."""
+def _inline_definitions(document: Document) -> list[Edit]:
+    """A link definition would hold for the whole page, so each use gets the address instead."""
     definitions = document.definitions()
     if not definitions:
-        return
-    for link in (*document.elements("Link"), *document.elements("Image")):
-        style, start, end = link.detail["link_type"], link.end, link.end
-        if style == "Reference":
-            start = document.source.rindex(b"[", link.start, link.end)
-        elif style == "Collapsed":
-            end += len("[]")
-        elif style != "Shortcut":
-            continue
-        title = markdown.escape(one_line(link.detail["title"])).replace('"', '\\"')
-        address = quote(link.detail["dest_url"], safe="%/:=&?~#+!$,;@*") or "<>"
-        yield start, end, (f'({address} "{title}")' if title else f"({address})").encode()
+        return []
+    edits: list[Edit] = []
+    for link in document.links_and_images():
+        if link.link_style == LinkStyle.REFERENCE:
+            label_start = document.source.rindex(b"[", link.start, link.end)
+            edits.append((label_start, link.end, _inline_destination(link)))
+        elif link.link_style == LinkStyle.COLLAPSED:
+            # pyromark's range for this style ends before the empty brackets.
+            edits.append((link.end, link.end + len("[]"), _inline_destination(link)))
+        elif link.link_style == LinkStyle.SHORTCUT:
+            edits.append((link.end, link.end, _inline_destination(link)))
     for definition in definitions.values():
-        yield definition.start, definition.end, b""
+        edits.append((definition.start, definition.end, b""))
+    return edits
 
 
-def _own_footnotes(document: Document, path: str) -> Iterator[Edit]:
-    if document.elements("FootnoteDefinition"):
-        prefix = b"%08x-" % zlib.crc32(ascii(path).encode())
-        for node in document.walk():
-            if node.kind.startswith("Footnote") and not node.closes:
-                label = document.source.index(b"[^", node.start) + 2
-                yield label, label, prefix
+def _inline_destination(link: Node) -> bytes:
+    """Writes the `(address "title")` that follows a link's text."""
+    address = quote(link.link_address, safe="%/:=&?~#+!$,;@*") or "<>"
+    title = markdown.escape(one_line(link.link_title)).replace('"', '\\"')
+    if title:
+        return f'({address} "{title}")'.encode()
+    return f"({address})".encode()
 
 
-def _absolute_links(document: Document, path: str, links: Links) -> Iterator[Edit]:
-    if "]" not in document.text:
-        return
-    for link in (*document.elements("Link"), *document.elements("Image")):
-        target = link.detail["dest_url"]
-        if link.detail["link_type"] == "Inline" and not _ABSOLUTE.match(target):
-            start = document.source.rfind(b"](" + target.encode(), link.start, link.end) + 2
-            if start >= 2:
-                address = links.beside(path, target, raw=link.kind == "Image")
-                yield start, start + len(target.encode()), address.encode()
-
-
-def closing_edits(document: Document) -> Iterator[Edit]:
-    """Closes a fence left open, and keeps `---` lines in code and HTML from release-please."""
-    source = document.source
-    for block, fence in document.unclosed_fences():
-        if block.end == len(source) and _is_outermost(document, block):
-            yield block.end, block.end, fence + b"\n"
-    if "\n---" not in document.text or not DELIMITER.search(document.text):
-        return
+def _prefix_footnotes(document: Document, path: str) -> list[Edit]:
+    """Gives footnote labels a prefix of the fragment's own, as two may both use `[^1]`."""
+    if not document.elements(NodeKind.FOOTNOTE_DEFINITION):
+        return []
+    prefix = b"%08x-" % zlib.crc32(ascii(path).encode())
+    kinds = (NodeKind.FOOTNOTE_DEFINITION, NodeKind.FOOTNOTE_REFERENCE)
+    edits = []
     for node in document.walk():
-        if node.opens and node.kind in ("CodeBlock", "HtmlBlock"):
-            yield from _delimiter_edits(source, node)
+        if node.kind in kinds and not node.closes:
+            label_start = document.source.index(b"[^", node.start) + len("[^")
+            edits.append((label_start, label_start, prefix))
+    return edits
 
 
-def _is_outermost(document: Document, block: Node) -> bool:
-    around = (
-        e for kind in ("List", "BlockQuote", "FootnoteDefinition") for e in document.elements(kind)
-    )
-    return not any(each.start <= block.start < each.end for each in around)
+def _make_links_absolute(document: Document, path: str, links: Links) -> list[Edit]:
+    """A relative link is written for the fragment's folder, and would break on another page."""
+    edits = []
+    for link in document.links_and_images():
+        if link.link_style != LinkStyle.INLINE or _NOT_RELATIVE.match(link.link_address):
+            continue
+        written = link.link_address.encode()
+        text_end = document.source.rfind(b"](" + written, link.start, link.end)
+        if text_end < 0:
+            continue  # The address is written with escapes, or in angle brackets.
+        start = text_end + len("](")
+        address = links.resolve(path, link.link_address, raw=link.kind == NodeKind.IMAGE)
+        edits.append((start, start + len(written), address.encode()))
+    return edits
 
 
-def _delimiter_edits(source: bytes, block: Node) -> Iterator[Edit]:
-    raw = source[block.start : block.end]
-    lines = [block.start + m.start() for m in re.finditer(rb"(?<=\n)---[ \t]*$", raw, re.M)]
-    if block.kind == "HtmlBlock":
-        yield from ((start, start + 1, b"&#45;") for start in lines)
-    elif lines:
-        # Each line loses as much indentation as the opening fence has.
-        if source[block.start - 1 : block.start] != b" ":
-            lines = [block.start + m.start() for m in re.finditer(rb"^(?=.*\n)", raw, re.M)]
-        yield from ((start, start, b" ") for start in lines)
+def close_last_fence(document: Document) -> list[Edit]:
+    """Closes a code block that would run on into the next fragment."""
+    edits = []
+    for block, fence in document.unclosed_fences():
+        if block.end == len(document.source) and not _is_nested(document, block):
+            edits.append((block.end, block.end, fence + b"\n"))
+    return edits
+
+
+def _is_nested(document: Document, block: Node) -> bool:
+    """A nested block needs no closing: it ends with the element around it."""
+    kinds = (NodeKind.LIST, NodeKind.BLOCK_QUOTE, NodeKind.FOOTNOTE_DEFINITION)
+    return any(outer.start <= block.start < outer.end for outer in document.elements(*kinds))
+
+
+def hide_delimiters(document: Document) -> list[Edit]:
+    """Keeps `---` lines in code and HTML from release-please, without changing how they look."""
+    if "\n---" not in document.text or not DELIMITER.search(document.text):
+        return []
+    edits = []
+    for node in document.walk():
+        if node.kind == NodeKind.HTML_BLOCK and node.opens:
+            for start in _offsets(_DELIMITER_IN_BLOCK, document, node):
+                edits.append((start, start + 1, b"&#45;"))
+        elif node.kind == NodeKind.CODE_BLOCK and node.opens:
+            for start in _code_lines_to_indent(document, node):
+                edits.append((start, start, b" "))
+    return edits
+
+
+def _code_lines_to_indent(document: Document, block: Node) -> list[int]:
+    """When it is shown, each line of code loses as much indentation as its opening fence has.
+
+    So under an indented fence only the `---` lines need a space. Otherwise all lines get one.
+    """
+    delimiters = _offsets(_DELIMITER_IN_BLOCK, document, block)
+    if not delimiters:
+        return []
+    fence_is_indented = document.source.endswith(b" ", 0, block.start)
+    if fence_is_indented:
+        return delimiters
+    return _offsets(_LINE_START, document, block)
+
+
+def _offsets(pattern: re.Pattern[bytes], document: Document, block: Node) -> list[int]:
+    """Where in the document each match inside the block starts."""
+    return [block.start + match.start() for match in pattern.finditer(document.source_of(block))]

@@ -1,4 +1,8 @@
-"""Parsed Markdown. It is changed by editing byte ranges of its source, never re-rendered."""
+"""Parsed Markdown. This is the only module that knows pyromark and its event names.
+
+A document is changed by replacing byte ranges of its source. It is never rendered again, so
+whatever is not edited stays exactly as its author wrote it.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,92 +18,213 @@ _OPTIONS = (
 )
 _TAB_AFTER_FENCE = re.compile(r"^([ \t>]*+(?:`{3,}+|~{3,}+))[ \t]++$", re.M)
 _UNDERLINE = re.compile(rb"\n[ \t>]*+[=-]++[ \t]*+\Z")
-_BREAK = re.compile(rb"\\?\n[ \t>]*")
-Edit = tuple[int, int, bytes]  # start, end, replacement
+_LINE_BREAK = re.compile(rb"\\?\n[ \t>]*")
+
+# Replaces the bytes from a start offset to an end offset: (start, end, replacement).
+Edit = tuple[int, int, bytes]
+
+
+class NodeKind:
+    """pyromark's names for the kinds of node that relhyg looks at."""
+
+    BLOCK_QUOTE = "BlockQuote"
+    CODE_BLOCK = "CodeBlock"
+    CODE_SPAN = "Code"
+    FOOTNOTE_DEFINITION = "FootnoteDefinition"
+    FOOTNOTE_REFERENCE = "FootnoteReference"
+    HEADING = "Heading"
+    HTML_BLOCK = "HtmlBlock"
+    HTML_LINE = "Html"  # one line inside an HTML block
+    IMAGE = "Image"
+    INLINE_HTML = "InlineHtml"
+    LINK = "Link"
+    LIST = "List"
+    PARAGRAPH = "Paragraph"
+    TABLE_CELL = "TableCell"
+    TABLE_ROW = "TableRow"
+    TEXT = "Text"
+
+
+class LinkStyle:
+    """pyromark's names for the ways to write a link or an image."""
+
+    INLINE = "Inline"  # [text](address)
+    REFERENCE = "Reference"  # [text][label]
+    COLLAPSED = "Collapsed"  # [label][]
+    SHORTCUT = "Shortcut"  # [label]
+    AUTOLINK = "Autolink"  # <address>
+    EMAIL = "Email"  # <name@host>
 
 
 class Node(NamedTuple):
-    kind: str  # pyromark's name for it
-    detail: Any
+    """A piece of a document. `start` and `end` are byte offsets in its source."""
+
+    kind: str
+    detail: Any  # pyromark's data about it; other modules use the properties below
     start: int
     end: int
     opens: bool = False
     closes: bool = False
 
+    @property
+    def text(self) -> str:
+        """The content of text or inline HTML, with entities decoded in text."""
+        return str(self.detail)
+
+    @property
+    def level(self) -> int:
+        """A heading's level, from 1 to 6."""
+        return int(self.detail["level"][1])  # pyromark writes "H1"
+
+    @property
+    def link_style(self) -> str:
+        return str(self.detail["link_type"])
+
+    @property
+    def link_address(self) -> str:
+        return str(self.detail["dest_url"])
+
+    @property
+    def link_title(self) -> str:
+        return str(self.detail["title"])
+
+    @property
+    def link_label(self) -> str:
+        """The label of the definition that a link uses, or an empty string."""
+        return str(self.detail["id"])
+
 
 class Document:
     def __init__(self, text: str) -> None:
-        if "\t" in text:  # GitHub lets a tab follow a closing fence; pyromark does not.
+        if "\t" in text:
+            # GitHub lets a tab follow a closing fence. pyromark does not.
             text = _TAB_AFTER_FENCE.sub(r"\1", text)
-        self.text = text if text.endswith("\n") else f"{text}\n"
-        self.source = self.text.encode()
-        events: Any = list(pyromark.events_with_range(self.text, options=_OPTIONS))
-        self._events = events
-        self._starts = [(event["Start"], span) for event, span in events if "Start" in event]
-
-    def elements(self, kind: str) -> list[Node]:
-        """Headings, links, images, code blocks or footnote definitions."""
-        return [
-            Node(kind, tag[kind], span["start"], span["end"])
-            for tag, span in self._starts
-            if kind in tag
-        ]
-
-    def has_html(self) -> bool:
-        return "<" in self.text and any("Html" in e or "InlineHtml" in e for e, _ in self._events)
-
-    def has_stray_backtick(self) -> bool:
-        return any("Text" in event and "`" in event["Text"] for event, _ in self._events)
+        if not text.endswith("\n"):
+            text += "\n"
+        self.text = text
+        self.source = text.encode()
+        self._events: list[Any] = list(pyromark.events_with_range(text, options=_OPTIONS))
+        self._elements = _elements_by_kind(self._events)
 
     def walk(self) -> Iterator[Node]:
+        """Yields every node in order. One with children comes twice: as it opens and closes."""
         for event, span in self._events:
-            kind, detail = _named(event)
-            opens, closes = kind == "Start", kind == "End"
+            kind, detail = _name_and_data(event)
+            opens = kind == "Start"
+            closes = kind == "End"
             if opens or closes:
-                kind, detail = _named(detail)
+                kind, detail = _name_and_data(detail)
             yield Node(kind, detail, span["start"], span["end"], opens, closes)
 
+    def elements(self, *kinds: str) -> list[Node]:
+        """The headings, links, images, lists, quotes, code blocks or footnote definitions."""
+        found: list[Node] = []
+        for kind in kinds:
+            found += self._elements.get(kind, ())
+        return found
+
+    def headings(self) -> list[Node]:
+        return self.elements(NodeKind.HEADING)
+
+    def code_blocks(self) -> list[Node]:
+        return self.elements(NodeKind.CODE_BLOCK)
+
+    def links_and_images(self) -> list[Node]:
+        return self.elements(NodeKind.LINK, NodeKind.IMAGE)
+
+    def html(self) -> list[Node]:
+        """Each HTML block and each inline tag or comment."""
+        kinds = (NodeKind.HTML_BLOCK, NodeKind.INLINE_HTML)
+        return [node for node in self.walk() if node.kind in kinds and not node.closes]
+
+    def has_html(self) -> bool:
+        if "<" not in self.text:
+            return False
+        for event, _ in self._events:
+            if NodeKind.HTML_LINE in event or NodeKind.INLINE_HTML in event:
+                return True
+        return False
+
+    def has_stray_backtick(self) -> bool:
+        """Tells whether any text holds a backtick that delimits no code."""
+        for event, _ in self._events:
+            if NodeKind.TEXT in event and "`" in event[NodeKind.TEXT]:
+                return True
+        return False
+
     def definitions(self) -> dict[str, Node]:
-        """Link reference definitions, by label."""
+        """The link definitions, such as `[label]: address`, by label."""
         if "]" not in self.text:
             return {}
         found: Any = pyromark.reference_definitions(self.text, options=_OPTIONS)
-        return {
-            label: Node("Definition", each["dest"], each["span"]["start"], each["span"]["end"])
-            for label, each in found.items()
-        }
+        definitions = {}
+        for label, definition in found.items():
+            span = definition["span"]
+            definitions[label] = Node("Definition", definition, span["start"], span["end"])
+        return definitions
 
     def unclosed_fences(self) -> Iterator[tuple[Node, bytes]]:
-        """Each with the line that would close it."""
-        for block in self.elements("CodeBlock"):
+        """Yields each code block that is left open, with the fence that would close it."""
+        for block in self.code_blocks():
             if block.detail == "Indented":
                 continue
-            raw = self.source[block.start : block.end]
-            fence = raw[: len(raw) - len(raw.lstrip(raw[:1]))]
-            # A closed block ends at its fence; an open one takes its last line break too.
-            if raw.endswith(b"\n") or b"\n" not in raw:
-                yield block, fence
+            written = self.source_of(block)
+            # A closed block ends at its fence. An open one takes its last line break too.
+            if written.endswith(b"\n") or b"\n" not in written:
+                fence_character = written[:1]
+                fence_length = len(written) - len(written.lstrip(fence_character))
+                yield block, written[:fence_length]
+
+    def source_of(self, node: Node) -> bytes:
+        return self.source[node.start : node.end]
 
     def heading_text(self, heading: Node) -> str:
-        raw = self.source[heading.start : heading.end].rstrip(b"\n")
-        if b"\n" in raw:
-            return _BREAK.sub(b" ", _UNDERLINE.sub(b"", raw)).decode().strip()
-        text = raw.decode().strip().lstrip("#")
-        bare = text.rstrip("#")
-        return (bare if bare.endswith((" ", "\t")) else text).strip()
+        """A heading's inline Markdown on one line, without its `#` marks or its underline."""
+        written = self.source_of(heading).rstrip(b"\n")
+        if b"\n" in written:
+            lines = _UNDERLINE.sub(b"", written)
+            return _LINE_BREAK.sub(b" ", lines).decode().strip()
+        text = written.decode().strip().lstrip("#")
+        # Marks at the end close the heading only after a space: "# C#" keeps its last one.
+        without_closing_marks = text.rstrip("#")
+        if without_closing_marks.endswith((" ", "\t")):
+            return without_closing_marks.strip()
+        return text.strip()
 
     def line_at(self, offset: int) -> int:
         return self.source.count(b"\n", 0, offset) + 1
 
     def edited(self, edits: Iterable[Edit]) -> str:
-        """Of edits that overlap, the first wins."""
-        pieces, position = [], 0
+        """Returns the text after the edits. Of edits that overlap, only the first is made."""
+        pieces = []
+        position = 0
         for start, end, replacement in sorted(edits):
-            if start >= position:
-                pieces += [self.source[position:start], replacement]
-                position = end
-        return b"".join((*pieces, self.source[position:])).decode()
+            if start < position:
+                continue
+            pieces.append(self.source[position:start])
+            pieces.append(replacement)
+            position = end
+        pieces.append(self.source[position:])
+        return b"".join(pieces).decode()
 
 
-def _named(event: Any) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else next(iter(event.items()))
+def _name_and_data(event: Any) -> tuple[str, Any]:
+    """pyromark writes an event or a tag as a bare name, or as `{name: data}`."""
+    if isinstance(event, str):
+        return event, None
+    [(name, data)] = event.items()
+    return name, data
+
+
+def _elements_by_kind(events: list[Any]) -> dict[str, list[Node]]:
+    """Collects the elements that carry data, so that finding them needs no walk."""
+    elements: dict[str, list[Node]] = {}
+    for event, span in events:
+        if "Start" not in event:
+            continue
+        tag = event["Start"]
+        if isinstance(tag, dict):
+            [(kind, detail)] = tag.items()
+            node = Node(kind, detail, span["start"], span["end"])
+            elements.setdefault(kind, []).append(node)
+    return elements

@@ -1,0 +1,107 @@
+"""Reads the fragments of each span, from git or from the working tree, for `selection`."""
+
+from collections.abc import Iterable, Mapping
+
+from relhyg.release.notes.fragments import fragment, places
+from relhyg.release.notes.fragments.fragment import Fragment
+from relhyg.release.notes.fragments.outline import Outline, outline
+from relhyg.release.notes.history.additions import Additions, pull_request
+from relhyg.release.notes.links import Links
+from relhyg.release.notes.selection import FoundFragment, Span, SpanContents
+from relhyg.repo.checkout import Checkout
+from relhyg.repo.git import Blob, Commit
+from relhyg.repo.release_please import Config, Package
+
+
+class SpanReader:
+    """Reads and outlines each fragment once, though several packages may share it.
+
+    Both ways of reading start with the fragments that are probably new, so that the parsing
+    happens while git is still walking the history.
+    """
+
+    def __init__(self, checkout: Checkout, config: Config, links: Links) -> None:
+        self._checkout = checkout
+        self._config = config
+        self._links = links
+        self._parsed: dict[str, tuple[Fragment, Outline]] = {}
+
+    def committed(self, span: Span) -> SpanContents:
+        """Reads the fragments as they are at the span's last commit."""
+        if span.end is None:
+            return SpanContents(span)
+        additions = Additions(self._checkout.repository, span.start, span.end, self._folders(span))
+        self._read_from_git(additions.probably_new, additions.blobs)
+        added = additions.new()
+        self._read_from_git(added, additions.blobs)
+        return SpanContents(span, [self._found(path, commit) for path, commit in added.items()])
+
+    def in_working_tree(self, span: Span) -> SpanContents:
+        """Reads the fragments as they would be if everything were committed now."""
+        if span.end is None:
+            paths = places.pending_on_disk(self._checkout, self._owners(span))
+            self._read_from_disk(paths)
+            return SpanContents(span, uncommitted=[self._found(path) for path in paths])
+
+        additions = Additions(self._checkout.repository, span.start, span.end, self._folders(span))
+        paths = places.pending_on_disk(self._checkout, self._owners(span))
+        on_disk = set(paths)
+        self._read_from_disk(path for path in additions.probably_new if path in on_disk)
+        added = additions.new()
+
+        # A fragment that is archived, or outside a sparse checkout, is absent but not deleted.
+        absent = added.keys() - on_disk
+        deleted = self._locally_changed(absent, span)
+        self._read_from_git(absent - deleted, additions.blobs)
+        remaining = [path for path in added if path not in deleted]
+        uncommitted = [path for path in paths if path not in additions.blobs]
+        self._read_from_disk(remaining + uncommitted)
+
+        missing_texts: frozenset[str] = frozenset()
+        if uncommitted:
+            missing = additions.blobs.keys() - added.keys() - on_disk
+            missing_texts = self._pending_texts(missing, additions.blobs)
+        return SpanContents(
+            span,
+            added=[self._found(path, added[path]) for path in remaining],
+            uncommitted=[self._found(path) for path in uncommitted],
+            missing_texts=missing_texts,
+        )
+
+    def _owners(self, span: Span) -> list[Package]:
+        if places.has_shared_folder(self._config):
+            return [span.package, places.ROOT]
+        return [span.package]
+
+    def _folders(self, span: Span) -> list[str]:
+        return [owner.file(places.RELEASES) for owner in self._owners(span)]
+
+    def _locally_changed(self, paths: set[str], span: Span) -> set[str]:
+        if not paths:
+            return set()
+        return paths & self._checkout.repository.locally_changed(self._folders(span))
+
+    def _pending_texts(self, paths: set[str], blobs: Mapping[str, Blob]) -> frozenset[str]:
+        """The committed texts of the pending fragments among these paths."""
+        pending = {path: blobs[path] for path in sorted(paths) if places.is_pending(path)}
+        fragments = fragment.from_git(self._checkout.repository, pending)
+        return frozenset(each.text for each in fragments)
+
+    def _read_from_disk(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            if path not in self._parsed:
+                self._keep(fragment.from_disk(self._checkout, path))
+
+    def _read_from_git(self, paths: Iterable[str], blobs: Mapping[str, Blob]) -> None:
+        unread = {path: blobs[path] for path in paths if path not in self._parsed}
+        for each in fragment.from_git(self._checkout.repository, unread):
+            self._keep(each)
+
+    def _keep(self, read: Fragment) -> None:
+        self._parsed[read.path] = (read, outline(read, self._links))
+
+    def _found(self, path: str, commit: Commit | None = None) -> FoundFragment:
+        read, outlined = self._parsed[path]
+        if commit is None:
+            return FoundFragment(read, outlined)
+        return FoundFragment(read, outlined, commit.id, pull_request(commit))
