@@ -53,7 +53,7 @@ def sections(body: str) -> dict[str, str]:
     """
     with_lf = re.sub(r"\r\n?", "\n", body)
     document = Document(UNPRINTABLE.sub("", with_lf))
-    headings = document.elements("Heading")
+    headings = document.headings()
 
     edits = _code_and_comment_edits(document)
     for heading in headings:
@@ -61,9 +61,9 @@ def sections(body: str) -> dict[str, str]:
     _before_first_heading, *texts = document.edited(edits).split(_HEADING_MARK)
 
     parts_by_name: dict[str, list[str]] = {}
-    open_sections: list[tuple[str, str]] = []  # the level and name of each, outermost first
+    open_sections: list[tuple[int, str]] = []  # the level and name of each, outermost first
     for heading, text in zip(headings, texts, strict=True):
-        level = heading.detail["level"]
+        level = heading.level
         while open_sections and open_sections[-1][0] >= level:
             open_sections.pop()
         open_sections.append((level, plain_words(document.heading_text(heading))))
@@ -75,12 +75,11 @@ def sections(body: str) -> dict[str, str]:
 def _code_and_comment_edits(document: Document) -> list[Edit]:
     """Returns the edits that mark each line of code and remove each comment."""
     edits: list[Edit] = []
-    for node in document.walk():
-        if node.kind == "CodeBlock" and node.opens:
-            lines = document.source[node.start : node.end].split(b"\n")
-            marked = b"".join(CODE_MARK.encode() + line + b"\n" for line in lines)
-            edits.append((node.start, node.end, marked))
-        elif node.kind in ("HtmlBlock", "InlineHtml") and not node.closes:
-            for comment in _COMMENT.finditer(document.source, node.start, node.end):
-                edits.append((comment.start(), comment.end(), b""))
+    for block in document.code_blocks():
+        lines = document.source_of(block).split(b"\n")
+        marked = b"".join(CODE_MARK.encode() + line + b"\n" for line in lines)
+        edits.append((block.start, block.end, marked))
+    for html in document.html():
+        for comment in _COMMENT.finditer(document.source, html.start, html.end):
+            edits.append((comment.start(), comment.end(), b""))
     return edits
