@@ -1,16 +1,15 @@
-"""Asks, for all plugins at once, whom OpenCode would ask. Nothing is remembered."""
+"""Asks, for all plugins at once, whom the host would ask. Nothing is remembered."""
 
+import functools
 import time
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from relhyg.cache import remote
 from relhyg.cache.entry import Entry
 from relhyg.cache.remote import Head, Remote
 from relhyg.errors import RelhygError
-from relhyg.formats import parsed
-from relhyg.hosts import config
 from relhyg.npm import default_registry
 from relhyg.npm.packument import Packument
 from relhyg.npm.settings import Address, NpmSettings
@@ -21,71 +20,76 @@ from relhyg.system.machine import Machine
 DEADLINE_SECONDS = 11
 
 
-class Question(NamedTuple):
+class RegistryQuestion(NamedTuple):
     address: Address
     package: str
 
 
-Asked = Question | Remote | None  # None: no registry is known
+Question = RegistryQuestion | Remote | None  # None if no registry is known
 Answer = Packument | Head | RelhygError
 
 
-def questions(entries: Sequence[Entry], settings: NpmSettings, machine: Machine) -> list[Asked]:
-    npms_own = cache(lambda: default_registry.ask_npm(machine))
+def questions(
+    entries: Iterable[Entry], settings: NpmSettings, machine: Machine
+) -> dict[Path, Question]:
+    """Returns what to ask about each entry, by its path."""
+    npms_default = functools.cache(lambda: default_registry.ask_npm(machine))
 
-    def question(entry: Entry) -> Asked:
-        package = entry.spec.package
-        if package is None:
-            return remote.of(entry.spec.selector, entry.commit, entry.defect is not None)
-        if address := settings.registry_for(package):
-            return Question(address, package)
-        url = npms_own() or _recorded(entry, machine)
-        return Question(settings.address(url, "npm"), package) if url else None
+    def question(entry: Entry) -> Question:
+        spec = entry.copy.spec
+        if spec.package is None:
+            return remote.of(spec.selector, entry.commit, is_broken=entry.defect is not None)
+        if address := settings.registry_for(spec.package):
+            return RegistryQuestion(address, spec.package)
+        if url := npms_default() or _recorded_registry(entry, machine):
+            return RegistryQuestion(settings.address(url, "npm"), spec.package)
+        return None
 
-    return list(map(question, entries))
+    return {entry.path: question(entry) for entry in entries}
 
 
 def ask(
-    asked: Sequence[Asked], settings: NpmSettings, machine: Machine, started: float
-) -> list[Answer]:
-    due = [question for question in asked if question]
-    answers = _fetch(due, settings, machine, started) if due else {}
-    return [answers[each] if each else RelhygError(*default_registry.NOT_KNOWN) for each in asked]
+    asked: Mapping[Path, Question], settings: NpmSettings, machine: Machine, started: float
+) -> dict[Path, Answer]:
+    due = [question for question in asked.values() if question]
+    received = _fetch(due, settings, machine, started) if due else {}
+    answers: dict[Path, Answer] = {}
+    for path, question in asked.items():
+        if question:
+            answers[path] = received[question]
+        else:
+            answers[path] = RelhygError(*default_registry.NOT_KNOWN)
+    return answers
 
 
 def _fetch(
-    due: Sequence[Question | Remote], settings: NpmSettings, machine: Machine, started: float
-) -> dict[Question | Remote, Answer]:
+    due: list[RegistryQuestion | Remote], settings: NpmSettings, machine: Machine, started: float
+) -> dict[RegistryQuestion | Remote, Answer]:
     from relhyg.npm.registry import fetch_packument
     from relhyg.system.http.client import Client
 
+    # The time counts from the start of the run, but a slow disk may not use it all up.
     deadline = max(started + DEADLINE_SECONDS, time.monotonic() + DEADLINE_SECONDS / 2)
     client = Client(settings.network(), deadline, DEADLINE_SECONDS)
-    dates = settings.age_gate() is not None
+    needs_dates = settings.age_gate() is not None
 
-    def fetch(question: Question | Remote) -> Packument | Head:
+    def fetch(question: RegistryQuestion | Remote) -> Packument | Head:
         if isinstance(question, Remote):
             return remote.ask(question, machine, deadline)
-        return fetch_packument(client, question.address, question.package, dates=dates)
+        return fetch_packument(client, question.address, question.package, dates=needs_dates)
 
     return dict(parallel.gather(fetch, due, deadline))
 
 
-def _recorded(entry: Entry, machine: Machine) -> str | None:
-    """The registry in a download address that OpenCode noted for this package or for its SDK."""
-    wanted = (entry.spec.package, "@opencode-ai/plugin")
-    for package, folder in zip(
-        wanted, (entry.install_root, config.folders(machine)[0]), strict=True
-    ):
-        for url in _download_addresses(Tree(folder)):
+def _recorded_registry(entry: Entry, machine: Machine) -> str | None:
+    """Finds the registry in a download address that the host noted for the package or its SDK."""
+    places = (
+        (entry.copy.spec.package, entry.copy.install_root),
+        ("@opencode-ai/plugin", entry.site.host.config_folder(machine)),
+    )
+    for package, folder in places:
+        for url in Tree(folder).download_addresses():
             registry, found, _ = url.partition(f"/{package}/-/")
             if found and url.startswith(("https://", "http://")):
                 return registry
     return None
-
-
-def _download_addresses(tree: Tree) -> Iterator[str]:
-    for lockfile in ("package-lock.json", "node_modules/.package-lock.json", "bun.lock"):
-        for record in tree.recorded(lockfile).values():
-            from_bun = isinstance(record, list) and len(record) > 1
-            yield str(record[1] if from_bun else parsed.text_at(record, "resolved"))

@@ -1,4 +1,4 @@
-"""Carries out a plan."""
+"""Carries out a plan. A failure at one entry stops no other."""
 
 import contextlib
 import os
@@ -6,121 +6,128 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import msgspec
-
-from relhyg.cache import change, leftovers, scan
-from relhyg.cache.entry import Action, Row
-from relhyg.cache.lookup import Question
+from relhyg.cache import prune, scan, update
+from relhyg.cache.items import Action, Outcome, Outcomes
+from relhyg.cache.lookup import RegistryQuestion
 from relhyg.cache.plan import Plan, Step
-from relhyg.cache.safety import flat, guard, journal, npm_cache, trash
+from relhyg.cache.safety import guard, journal, npm_cache, pins, trash
+from relhyg.cache.safety.lock import EntryLocks
 from relhyg.errors import RelhygError, describe
-from relhyg.hosts.layouts import Site, Style
-from relhyg.hosts.lock import HostLocks
+from relhyg.npm import install
 from relhyg.system import parallel
 from relhyg.system.machine import Machine
 
 INSTALLS_AT_ONCE = 4
+Progress = Callable[[int, int], None]
 
 
 class Purge:
-    """Records each outcome in its row."""
+    def __init__(self, plan: Plan, machine: Machine) -> None:
+        self._plan = plan
+        self._machine = machine
+        self._locks = EntryLocks(plan.observation.sites, machine)
 
-    def __init__(self, plan: Plan, machine: Machine, *, undo: bool) -> None:
-        self._plan, self._machine, self._undo = plan, machine, undo
-        self._host_locks = HostLocks(machine)
-
-    def apply(self, progress: Callable[[int, int], None]) -> None:
-        for step in self._plan.steps:
+    def apply(self, progress: Progress) -> Outcomes:
+        due = [step for step in self._plan.steps if step.approved]
+        outcomes = {}
+        for step in due:
             if not step.reinstall:
-                self._replace(step, None)
-        for row, leftover, approved in self._plan.leftovers:
-            site, owner = leftover.site, leftovers.owner(leftover.key)
-            with change.recording_failure(row), change.locked(site, owner, self._host_locks):
-                trash.put(approved, self._slot(site, leftover.key, row, is_leftover=True))
-                self._done(site, row, Action.PURGED)
-        if installs := [step for step in self._plan.steps if step.reinstall]:
-            with contextlib.ExitStack() as stages:
-                self._reinstall(installs, stages, progress)
+                outcomes[step.item.subject.path] = self._replace(step, None)
+        if installs := [step for step in due if step.reinstall]:
+            with contextlib.ExitStack() as staging:
+                outcomes |= self._reinstall(installs, staging, progress)
+        return outcomes
 
     def _reinstall(
-        self, steps: list[Step], stages: contextlib.ExitStack, progress: Callable[[int, int], None]
-    ) -> None:
-        from relhyg.cache import install
-
-        folders = {}
-        for index, step in enumerate(steps):
-            with change.recording_failure(step.row):
-                folders[index] = stages.enter_context(trash.workshop(step.entry.site.zone.root))
-
-        def stage(index: int) -> str | None:
+        self, steps: list[Step], staging: contextlib.ExitStack, progress: Progress
+    ) -> Outcomes:
+        outcomes = {}
+        by_folder = {}
+        for step in steps:
+            subject = step.item.subject
             try:
-                return install.stage(steps[index], folders[index], self._plan, self._machine)
+                by_folder[staging.enter_context(trash.staging_folder(subject.site.root))] = step
+            except (RelhygError, OSError) as error:
+                outcomes[subject.path] = Outcome.of_failure(error, subject.site)
+
+        def stage(folder: Path) -> str | None:
+            step = by_folder[folder]
+            assert step.entry
+            target = step.item.verdict.target
+            try:
+                return update.stage(step.entry, target, folder, self._plan, self._machine)
             except OSError as error:
                 raise RelhygError(describe(error)) from None
 
         progress(0, len(steps))
         deadline = time.monotonic() + install.TIMEOUT * len(steps)
-        results = parallel.gather(stage, folders, deadline, INSTALLS_AT_ONCE)
-        for done, (index, result) in enumerate(results, 1):
-            if isinstance(result, RelhygError):
-                steps[index].row.settle(Action.FAILED, f"{result}; the old copy stays")
+        for folder, installed in parallel.gather(stage, by_folder, deadline, INSTALLS_AT_ONCE):
+            step = by_folder[folder]
+            if isinstance(installed, RelhygError):
+                outcome = Outcome(Action.FAILED, f"{installed}; the old copy stays")
             else:
-                steps[index].row.target = result
-                self._replace(steps[index], folders[index])
-            progress(done, len(steps))
+                outcome = self._replace(step, folder)._replace(installed=installed)
+            outcomes[step.item.subject.path] = outcome
+            progress(len(outcomes), len(steps))
+        return outcomes
 
-    def _replace(self, step: Step, staged: Path | None) -> None:
-        entry, row = step.entry, step.row
-        with change.recording_failure(row), change.locked(entry.site, entry.key, self._host_locks):
-            if scan.has_changed(entry):
-                row.settle(Action.KEPT, scan.CHANGED)
-                return
-            if not entry.site.style.is_flat and not staged:
-                self._forget_metadata(step)
-            self._move_to_trash(step, staged)
-            self._done(entry.site, row, Action.REINSTALLED if staged else Action.PURGED)
+    def _replace(self, step: Step, staged: Path | None) -> Outcome:
+        subject = step.item.subject
+        site = subject.site
+        locked_key = subject.key if step.entry else prune.owner_key(subject.key)
+        try:
+            with self._locks.holding(site, locked_key):
+                if step.entry and scan.has_changed(step.entry):
+                    return Outcome(Action.KEPT, scan.CHANGED)
+                if site.kind.traits.installs_with_npm and not staged:
+                    self._forget_metadata(step)
+                self._move_to_trash(step, staged)
+                with contextlib.suppress(OSError):
+                    trash.note_purge(site.root, self._machine.now)
+        except (RelhygError, OSError) as error:
+            return Outcome.of_failure(error, site)
+        return Outcome(Action.REINSTALLED if staged else Action.PURGED)
 
     def _forget_metadata(self, step: Step) -> None:
-        if not isinstance(step.question, Question):
+        assert step.approved
+        question = self._plan.observation.questions.get(step.approved.path)
+        if not isinstance(question, RegistryQuestion):
             return
-        (address, package), settings = step.question, self._plan.settings
+        settings = self._plan.observation.settings
         # With --registry the host still asks the one in its own settings.
-        own = settings.without_flag().registry_for(package)
-        for url in {each.of(package) for each in (address, own) if each}:
-            if approved := npm_cache.index_file(url, settings, self._machine):
-                trash.delete_file(approved)
+        hosts_own = settings.without_flag().registry_for(question.package)
+        for address in filter(None, (question.address, hosts_own)):
+            npm_cache.forget(address.of(question.package), settings, self._machine)
 
     def _move_to_trash(self, step: Step, staged: Path | None) -> None:
-        entry, root = step.entry, step.entry.site.zone.root
-        lines = []
-        if entry.site.style is Style.BUN:
-            guard.recheck(step.approved)
-            lines = flat.lines_of(root.real, entry.name)
-        defect = entry.defect.text if entry.defect else None
-        slot = self._slot(entry.site, entry.key, step.row, defect=defect, lines=lines)
+        assert step.approved
+        subject = step.item.subject
+        site = subject.site
+        guard.recheck(step.approved)
+        lines = pins.lines_of(site, subject.name)
+        record = self._record(step, lines) if self._plan.options.undo else None
+        slot = trash.new_slot(site.root, record)
         try:
             # The lines go first: an old host cannot start while a line has no folder.
-            flat.rewrite(root.real, slot, drop=lines)
+            pins.rewrite(site, slot, drop=lines)
             trash.put(step.approved, slot, staged)
         except BaseException:
-            if os.path.lexists(entry.path):
-                flat.rewrite(root.real, slot, add=lines)
+            if os.path.lexists(step.approved.path):
+                pins.rewrite(site, slot, add=lines)
             raise
 
-    def _slot(self, site: Site, key: str, row: Row, **details: object) -> Path:
-        record = journal.Record(
+    def _record(self, step: Step, lines: list[journal.Line]) -> journal.Record:
+        subject = step.item.subject
+        defect = step.entry.defect if step.entry else None
+        return journal.Record(
             purged_at=self._machine.now,
-            layout=site.layout,
-            key=key,
-            name=row.name,
-            spec=row.spec,
-            version=row.version,
-            state=row.state,
+            layout=subject.site.layout,
+            key=subject.key,
+            name=subject.name,
+            spec=subject.spec,
+            version=subject.version,
+            state=step.item.verdict.state,
+            defect=defect.text if defect else None,
+            lines=lines,
+            is_leftover=step.entry is None,
         )
-        record = msgspec.structs.replace(record, **details)
-        return trash.new_slot(site.zone.root, record if self._undo else None)
-
-    def _done(self, site: Site, row: Row, action: Action) -> None:
-        row.settle(action)
-        with contextlib.suppress(OSError):
-            trash.note_purge(site.zone.root, self._machine.now)

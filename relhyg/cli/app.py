@@ -11,8 +11,8 @@ from typing import Annotated
 import typer
 
 from relhyg import __version__
-from relhyg.cli.commands import cache, freshness, notes
 from relhyg.cli.commands import check_pr as check
+from relhyg.cli.commands import clean_cache, freshness, notes, restore
 from relhyg.errors import Exit
 from relhyg.system import process
 
@@ -22,8 +22,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("clean-cache")(cache.clean_cache)
-app.command("restore")(cache.restore)
+app.command("clean-cache")(clean_cache.clean_cache)
+app.command("restore")(restore.restore)
 app.add_typer(notes.app, name="notes")
 app.command("check-pr")(check.check_pr)
 app.command("freshness")(freshness.freshness)

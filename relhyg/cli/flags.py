@@ -25,3 +25,7 @@ Yes = Annotated[bool, typer.Option("-y", "--yes", help="Do not ask.")]
 Registry = Annotated[
     str | None, typer.Option(metavar="URL", help="Ask this registry, not your configured one.")
 ]
+PluginNames = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[NAME]...", help="Only these plugins, by name or spec."),
+]

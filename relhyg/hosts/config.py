@@ -1,148 +1,225 @@
-"""The plugins that OpenCode's local configs name: all that any version would read."""
+"""Reads the plugins from a host's local configs: all that any of its versions would read."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from relhyg.errors import FileError
 from relhyg.formats import jsonc, parsed, toml
-from relhyg.hosts.layouts import HOST, xdg_config
+from relhyg.hosts.host import Host
 from relhyg.npm import spec
 from relhyg.npm.spec import Spec
 from relhyg.system import files
 from relhyg.system.machine import Machine
 
-FILES = ("opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc")
-_GLOBAL_FILES = ("config.json", *FILES, "cli.json")
 _LEGACY_TOML = "config"
-_FILE_VARIABLES = ("OPENCODE_CONFIG", "OPENCODE_TUI_CONFIG")
-_TEXT_VARIABLES = ("OPENCODE_CONFIG_CONTENT", "OPENCODE_CLI_CONFIG_CONTENT")
+_PLUGIN_KEYS = ("plugin", "plugins")
 # Local paths, and OpenCode 2's `-id`, `*` and `prefix.*`, which select plugins already loaded.
 _NOT_A_PACKAGE = re.compile(r"file://|[-./\\~]|[A-Za-z]:[\\/]|\*$|[^@]*\.\*$|$")
+_ENV_REFERENCE = re.compile(r"\{env:([^}\n]+)\}")
+_FILE_REFERENCE = re.compile(r"\{file:([^}]+)\}")
 
 
 class Request(NamedTuple):
+    """One item of a config's plugin list."""
+
     spec: Spec
-    source: str
+    source: str  # the file or variable that holds the config
 
 
-class Config(NamedTuple):
-    plugins: list[Request]
-    providers: set[str]
-    problems: list[FileError]
-    doubts: list[str]  # why OpenCode, in another environment, may read other plugins
+class Configured(NamedTuple):
+    """What a host's configs say, taken together."""
+
+    plugins: tuple[Request, ...] = ()
+    providers: frozenset[str] = frozenset()
+    problems: tuple[FileError, ...] = ()
+    doubts: tuple[str, ...] = ()  # why the host, in another environment, may read other plugins
+
+    def joined_with(self, other: "Configured") -> "Configured":
+        return Configured(
+            self.plugins + other.plugins,
+            self.providers | other.providers,
+            self.problems + other.problems,
+            self.doubts + other.doubts,
+        )
 
 
-def read(machine: Machine, projects: Iterable[Path] = ()) -> Config:
-    config = Config([], set(), [], [])
-    paths = dict.fromkeys(_paths(machine, (machine.cwd, *projects)))
-    sources: list[Path | str] = [*paths, *filter(machine.env.get, _TEXT_VARIABLES)]
-    for source in sources:
+def read(host: Host, machine: Machine, projects: Iterable[Path] = ()) -> Configured:
+    """Reads the global configs, and those of the current folder and of `projects`."""
+    sources: list[Path | str] = []
+    sources += _config_files(host, machine, [machine.cwd, *projects])
+    sources += _variables_set(host, machine, "CONFIG_CONTENT", "CLI_CONFIG_CONTENT")
+    configured = Configured()
+    for source in dict.fromkeys(sources):
         try:
-            _add(config, source, machine)
+            found = _read_source(source, host, machine)
         except FileError as problem:
-            config.problems.append(problem)
-    return config
+            found = Configured(problems=(problem,))
+        configured = configured.joined_with(found)
+    return configured
 
 
-def folders(machine: Machine) -> list[Path]:
-    """The global config folders."""
-    extra = machine.env.get("OPENCODE_CONFIG_DIR")
-    return [xdg_config(machine) / HOST, *([machine.cwd / extra] if extra else [])]
+def global_folders(host: Host, machine: Machine) -> list[Path]:
+    folders = [host.config_folder(machine)]
+    for variable in _variables_set(host, machine, "CONFIG_DIR"):
+        folders.append(machine.cwd / machine.env[variable])
+    return folders
 
 
-def _paths(machine: Machine, projects: Iterable[Path]) -> Iterator[Path]:
-    if os.path.isfile(legacy := folders(machine)[0] / _LEGACY_TOML):
-        yield legacy
-    for folder in folders(machine):
-        yield from (folder / name for name in _GLOBAL_FILES)
-    yield from (
-        machine.cwd / machine.env[name] for name in filter(machine.env.get, _FILE_VARIABLES)
-    )
-    places = [machine.home / ".opencode"]
+def _variables_set(host: Host, machine: Machine, *suffixes: str) -> list[str]:
+    variables = map(host.variable, suffixes)
+    return [variable for variable in variables if machine.env.get(variable)]
+
+
+def _config_files(host: Host, machine: Machine, projects: list[Path]) -> list[Path]:
+    """Lists every path at which the host may find a config, the weakest first."""
+    paths = []
+    legacy = host.config_folder(machine) / _LEGACY_TOML
+    if os.path.isfile(legacy):
+        paths.append(legacy)
+    for folder in global_folders(host, machine):
+        paths += [folder / name for name in host.global_config_files]
+    for variable in _variables_set(host, machine, "CONFIG", "TUI_CONFIG"):
+        paths.append(machine.cwd / machine.env[variable])
+    for folder in _project_folders(host, machine, projects) + _managed_folders(host, machine):
+        paths += [folder / name for name in host.config_files]
+    if machine.platform == "darwin" and host.managed_preferences:
+        profiles = Path("/Library/Managed Preferences")
+        profile = f"{host.managed_preferences}.plist"
+        paths += [profiles / machine.home.name / profile, profiles / profile]
+    return paths
+
+
+def _project_folders(host: Host, machine: Machine, projects: list[Path]) -> list[Path]:
+    """OpenCode 2 reads the configs in every folder above a project too."""
+    on_the_way: list[Path] = []
     for project in projects:
-        for folder in (*reversed(project.parents), project):
-            places += [folder, folder / ".opencode"]
-    yield from (folder / name for folder in (*places, *_managed(machine)) for name in FILES)
-    if machine.platform == "darwin":
-        for user in (machine.home.name, ""):
-            yield Path("/Library/Managed Preferences", user, "ai.opencode.managed.plist")
+        on_the_way += [*reversed(project.parents), project]
+    folders = [machine.home / name for name in host.dot_folders]
+    for folder in dict.fromkeys(on_the_way):
+        folders.append(folder)
+        folders += [folder / name for name in host.dot_folders]
+    return folders
 
 
-def _managed(machine: Machine) -> Iterator[Path]:
+def _managed_folders(host: Host, machine: Machine) -> list[Path]:
     if machine.is_windows:
-        yield Path(machine.env.get("PROGRAMDATA", "C:\\ProgramData"), HOST)
+        parent = machine.env.get("PROGRAMDATA", "C:\\ProgramData")
+    elif machine.platform == "darwin":
+        parent = "/Library/Application Support"
     else:
-        yield Path("/Library/Application Support" if machine.platform == "darwin" else "/etc", HOST)
-    if folder := machine.env.get("OPENCODE_TEST_MANAGED_CONFIG_DIR"):
-        yield Path(folder)
+        parent = "/etc"
+    folders = [Path(parent, host.name)]
+    for variable in _variables_set(host, machine, "TEST_MANAGED_CONFIG_DIR"):
+        folders.append(Path(machine.env[variable]))
+    return folders
 
 
-def _add(config: Config, source: Path | str, machine: Machine) -> None:
+def _read_source(source: Path | str, host: Host, machine: Machine) -> Configured:
     """`source` is a file, or the name of a variable that holds a config."""
-    data = (
-        files.read_bytes(source) if isinstance(source, Path) else os.fsencode(machine.env[source])
-    )
+    if isinstance(source, Path):
+        data = files.read_bytes(source)
+        folder = source.parent
+    else:
+        data = os.fsencode(machine.env[source])
+        folder = machine.cwd
     if data is None:
-        return
+        return Configured()
     text = files.decode(data)
-    folder = source.parent if isinstance(source, Path) else machine.cwd
-    document = _parse(source, data, text, machine)
-    if_set = _parse(source, data, text, machine, unset="0") if "{env:" in text else document
-    for key in ("plugin", "plugins"):
-        written = list(_specs(document.get(key), key, source, text))
-        if if_set is not document and written != list(_specs(if_set.get(key), key, source, text)):
-            config.doubts.append(f"{source} names a plugin with a variable that is not set")
-        for raw in written:
-            raw = re.sub(r"\{file:([^}]+)\}", lambda m: _included(m[1], folder, machine), raw)
-            if not _NOT_A_PACKAGE.match(raw.strip()):
-                config.plugins.append(Request(spec.parse(raw.strip()), str(source)))
-    for key in ("provider", "providers"):
-        for provider in parsed.table(document, key).values():
-            if package := parsed.text_at(provider, "npm") or parsed.text_at(provider, "package"):
-                config.providers.add(spec.split(package)[0])
+    document = _parse(source, data, host, machine)
+    written = _written_specs(document, source, text)
+
+    doubts = []
+    if "{env:" in text:
+        with_all_set = _parse(source, data, host, machine, unset_value="0")
+        if written != _written_specs(with_all_set, source, text):
+            doubts.append(f"{source} names a plugin with a variable that is not set")
+
+    plugins = []
+    for raw in written:
+        expanded = _with_files_included(raw, folder, machine).strip()
+        if not _NOT_A_PACKAGE.match(expanded):
+            plugins.append(Request(spec.parse(expanded), str(source)))
+    return Configured(tuple(plugins), _providers(document), doubts=tuple(doubts))
 
 
 def _parse(
-    source: Path | str, data: bytes, text: str, machine: Machine, unset: str = ""
+    source: Path | str, data: bytes, host: Host, machine: Machine, unset_value: str = ""
 ) -> dict[str, Any]:
     if isinstance(source, Path) and source.suffix == ".plist":
-        import plistlib
-
-        try:
-            return parsed.table(plistlib.loads(data))
-        except Exception:  # plistlib passes on the errors of several parsers.
-            raise FileError(source, "not a valid property list") from None
-    if source == folders(machine)[0] / _LEGACY_TOML:
+        return _parse_property_list(data, source)
+    text = files.decode(data)
+    if source == host.config_folder(machine) / _LEGACY_TOML:
         return toml.parse(text, source)
 
-    def value_of(match: re.Match[str]) -> str:
-        value = machine.env.get(match[1], unset)
+    def value_of(reference: re.Match[str]) -> str:
+        value = machine.env.get(reference[1], unset_value)
         # A Windows path or a key with line breaks must not make the whole file unreadable.
         return re.sub(r"[\r\n]", " ", value).replace("\\", "/")
 
-    return jsonc.parse(re.sub(r"\{env:([^}\n]+)\}", value_of, text), source)
+    return jsonc.parse(_ENV_REFERENCE.sub(value_of, text), source)
 
 
-def _specs(listed: object, key: str, source: Path | str, text: str) -> Iterator[str]:
-    for item in listed if isinstance(listed, list) else [] if listed is None else [None]:
-        if isinstance(item, list) and item:
-            item = item[0]
-        elif isinstance(item, dict):
-            item = item.get("package")
-        if not isinstance(item, str):
-            written = re.search(rf"\b{key}[\"']?\s*[:=]", text)
-            line = files.line_at(text, written.start()) if written else None
-            shapes = '"name", ["name", {...}] or {"package": "name"}'
-            raise FileError(source, f'"{key}" must be a list of {shapes}', line)
-        yield item
+def _parse_property_list(data: bytes, source: Path) -> dict[str, Any]:
+    import plistlib  # It loads an XML parser, which only a managed Mac needs.
+
+    try:
+        return parsed.table(plistlib.loads(data))
+    except Exception:  # plistlib passes on the errors of several parsers.
+        raise FileError(source, "not a valid property list") from None
 
 
-def _included(reference: str, folder: Path, machine: Machine) -> str:
-    path = machine._replace(cwd=folder).expand(reference)
-    text = files.read_text(path)
-    if text is None:
-        raise FileError(path, "a config refers to this file, which does not exist")
-    return text.strip()
+def _written_specs(document: dict[str, Any], source: Path | str, text: str) -> list[str]:
+    specs = []
+    for key in _PLUGIN_KEYS:
+        listed = document.get(key)
+        if listed is None:
+            continue
+        if not isinstance(listed, list):
+            raise _wrong_shape(key, source, text)
+        for item in listed:
+            written = _spec_in(item)
+            if not isinstance(written, str):
+                raise _wrong_shape(key, source, text)
+            specs.append(written)
+    return specs
+
+
+def _spec_in(item: object) -> object:
+    if isinstance(item, list) and item:
+        return item[0]
+    if isinstance(item, dict):
+        return item.get("package")
+    return item
+
+
+def _wrong_shape(key: str, source: Path | str, text: str) -> FileError:
+    written = re.search(rf"\b{key}[\"']?\s*[:=]", text)
+    line = files.line_at(text, written.start()) if written else None
+    shapes = '"name", ["name", {...}] or {"package": "name"}'
+    return FileError(source, f'"{key}" must be a list of {shapes}', line)
+
+
+def _with_files_included(raw: str, folder: Path, machine: Machine) -> str:
+    def content_of(reference: re.Match[str]) -> str:
+        path = machine._replace(cwd=folder).expand(reference[1])
+        text = files.read_text(path)
+        if text is None:
+            raise FileError(path, "a config refers to this file, which does not exist")
+        return text.strip()
+
+    return _FILE_REFERENCE.sub(content_of, raw)
+
+
+def _providers(document: dict[str, Any]) -> frozenset[str]:
+    """Returns the packages of model providers, which share the cache with plugins."""
+    names = set()
+    for key in ("provider", "providers"):
+        for provider in parsed.table(document, key).values():
+            package = parsed.text_at(provider, "npm") or parsed.text_at(provider, "package")
+            if package:
+                name, _ = spec.split(package)
+                names.add(name)
+    return frozenset(names)

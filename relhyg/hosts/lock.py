@@ -1,143 +1,117 @@
-"""OpenCode's install lock, and the lock that keeps two relhyg runs apart."""
+"""The lock that a host takes on a cache entry while it installs it.
+
+A lock is a folder, so making it is atomic. It holds the owner's token in `meta.json`, and a
+`heartbeat` file. A lock with no heartbeat for a minute may be broken.
+"""
 
 import contextlib
 import hashlib
 import json
 import os
 import socket
-import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from relhyg.cache.safety import guard
-from relhyg.errors import FileError, RelhygError
+from relhyg.errors import FileError
 from relhyg.formats import jsonc, parsed
-from relhyg.hosts.layouts import HOST
+from relhyg.hosts.host import Host
+from relhyg.system import locks
 from relhyg.system.machine import Machine
 
 PATIENCE_SECONDS = 5.0
-OTHER_RUN_SECONDS = 30.0
 STALE_SECONDS = 60
 _OUR_TOKEN = "relhyg-"
 _CLAIM = ".relhyg"
 
 
-class Busy(RelhygError):
-    pass
-
-
-def _wait_for(attempt: Callable[[], bool], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not attempt():
-        if time.monotonic() >= deadline:
-            return False
-        time.sleep(0.05)
-    return True
-
-
-@contextlib.contextmanager
-def exclusive(path: Path, patience: float = OTHER_RUN_SECONDS) -> Iterator[None]:
-    """The system releases this lock however the process ends."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600)
-
-    def attempt() -> bool:
-        try:
-            if sys.platform == "win32":
-                import msvcrt
-
-                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
-
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            return False
-        return True
-
-    try:
-        if not _wait_for(attempt, patience):
-            raise Busy("busy: another relhyg is working on this cache", "try again")
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def is_held(path: Path) -> bool:
-    try:
-        with exclusive(path, patience=0) if os.path.lexists(path) else contextlib.nullcontext():
-            return False
-    except (Busy, OSError):
-        return True
-
-
 class HostLocks:
-    """While relhyg is at one of these it holds a claim beside it, which shows if it was killed."""
+    """Takes a host's install locks.
 
-    def __init__(self, machine: Machine) -> None:
-        self._folder = machine.folder("XDG_STATE_HOME", ".local/state") / HOST / "locks"
+    A `.relhyg` file beside each lets the next run detect a crash, and release the lock at once.
+    The host would otherwise wait a minute for it.
+    """
+
+    def __init__(self, host: Host, machine: Machine) -> None:
+        self.folder = host.state_folder(machine) / "locks"
+        self._host = host
         self._patience = PATIENCE_SECONDS
-        self._release_abandoned()
-
-    def _release_abandoned(self) -> None:
-        """OpenCode would wait a minute for the lock of a run that was killed."""
-        with contextlib.suppress(OSError):
-            for claim in self._folder.glob(f"*{_CLAIM}") if self._folder.is_absolute() else ():
-                lock = claim.with_suffix(".lock")
-                if not is_held(claim):
-                    # A living holder signs its lock at once.
-                    _wait_for(lambda: bool(_token(lock)) or not lock.exists(), 0.5)  # noqa: B023
-                    if _token(lock) == "" or _token(lock).startswith(_OUR_TOKEN):
-                        _remove(lock)
-                    claim.unlink()
+        self._release_those_of_killed_runs()
 
     @contextlib.contextmanager
     def holding(self, entry: Path) -> Iterator[None]:
-        """`entry` is spelt as the host spells it, with no link resolved."""
-        if not self._folder.is_absolute():
-            raise guard.Refusal(guard.Layer.DEPTH, "XDG_STATE_HOME is a relative path")
+        """`entry` must be spelt as the host spells it, with no link resolved."""
         key = os.fsencode(f"npm-install:{os.path.normpath(entry)}")
-        lock = self._folder / f"{hashlib.sha1(key, usedforsecurity=False).hexdigest()}.lock"
-        self._folder.mkdir(parents=True, exist_ok=True)
+        digest = hashlib.sha1(key, usedforsecurity=False).hexdigest()
+        lock = self.folder / f"{digest}.lock"
+        claim = lock.with_suffix(_CLAIM)
+        self.folder.mkdir(parents=True, exist_ok=True)
         if lock.exists():
-            self._release_abandoned()
+            self._release_those_of_killed_runs()
         try:
-            with exclusive(lock.with_suffix(_CLAIM)), self._taken(lock):
+            with locks.exclusive(claim), self._taken(lock):
                 yield
         finally:
             with contextlib.suppress(OSError):
-                lock.with_suffix(_CLAIM).unlink()
+                claim.unlink()
 
     @contextlib.contextmanager
     def _taken(self, lock: Path) -> Iterator[None]:
-        if not _wait_for(lambda: _acquire(lock), self._patience):
+        if not locks.wait_for(lambda: _acquire(lock), self._patience):
             self._patience = 0.2  # One wait has given the host its time for all entries.
-            raise Busy("busy: OpenCode is installing it", "try again when it has started")
+            cause = f"busy: {self._host.title} is installing it"
+            raise locks.Busy(cause, "try again when it has started")
         token = _OUR_TOKEN + os.urandom(8).hex()
         try:
-            created = datetime.now(UTC).isoformat()
-            holder = {"pid": os.getpid(), "hostname": socket.gethostname(), "createdAt": created}
-            (lock / "meta.json").write_text(json.dumps({"token": token, **holder}))
-            (lock / "heartbeat").touch()
+            _sign(lock, token)
             yield
         finally:
             if _token(lock) in (token, ""):
                 _remove(lock)
 
+    def _release_those_of_killed_runs(self) -> None:
+        if not self.folder.is_absolute():
+            return
+        with contextlib.suppress(OSError):
+            for claim in self.folder.glob(f"*{_CLAIM}"):
+                if not locks.is_held(claim):
+                    _remove_if_ours(claim.with_suffix(".lock"))
+                    claim.unlink()
+
+
+def _sign(lock: Path, token: str) -> None:
+    owner = {
+        "token": token,
+        "pid": os.getpid(),
+        "hostname": socket.gethostname(),
+        "createdAt": datetime.now(UTC).isoformat(),
+    }
+    (lock / "meta.json").write_text(json.dumps(owner))
+    (lock / "heartbeat").touch()
+
+
+def _remove_if_ours(lock: Path) -> None:
+    # A living owner signs its lock at once, so one that stays unsigned was the killed run's.
+    locks.wait_for(lambda: _token(lock) != "" or not lock.exists(), 0.5)
+    token = _token(lock)
+    if token == "" or token.startswith(_OUR_TOKEN):
+        _remove(lock)
+
 
 def _acquire(lock: Path) -> bool:
     if _make(lock):
         return True
-    if not _is_abandoned(lock):
+    if not _is_stale(lock):
         return False
+    # Only the owner of a second lock may break a stale one, after looking again.
     breaker = lock.with_name(f"{lock.name}.breaker")
     if not _make(breaker):
-        if _is_abandoned(breaker):
+        if _is_stale(breaker):
             _remove(breaker)
         return False
     try:
-        if _is_abandoned(lock):
+        if _is_stale(lock):
             _remove(lock)
         return _make(lock)
     finally:
@@ -152,24 +126,26 @@ def _make(lock: Path) -> bool:
     return True
 
 
-def _is_abandoned(lock: Path) -> bool:
-    for sign in (lock / "heartbeat", lock / "meta.json", lock):
+def _is_stale(lock: Path) -> bool:
+    for sign_of_life in (lock / "heartbeat", lock / "meta.json", lock):
         with contextlib.suppress(FileNotFoundError):
-            return time.time() - sign.stat().st_mtime > STALE_SECONDS
+            return time.time() - sign_of_life.stat().st_mtime > STALE_SECONDS
     return False
 
 
 def _token(lock: Path) -> str:
+    """Returns the owner's token, or an empty string if the lock is not signed."""
     try:
-        return parsed.text_at(jsonc.read(lock / "meta.json"), "token") or ""
+        owner = jsonc.read(lock / "meta.json")
     except FileError:
         return ""
+    return parsed.text_at(owner, "token") or ""
 
 
 def _remove(lock: Path) -> None:
     if lock.is_symlink():
         return
     with contextlib.suppress(OSError):
-        for name in ("heartbeat", "meta.json"):
-            (lock / name).unlink(missing_ok=True)
+        (lock / "heartbeat").unlink(missing_ok=True)
+        (lock / "meta.json").unlink(missing_ok=True)
         lock.rmdir()

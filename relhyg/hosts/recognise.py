@@ -24,19 +24,27 @@ _TOOLS = {
 
 
 def looks_like_plugin(name: str, manifest: Manifest | None, providers: Set[str]) -> bool:
-    if not manifest or name in _TOOLS or name in SDK_PACKAGES or name in providers:
+    if not manifest:
         return False
-    kinds = ("dependencies", "peerDependencies", "devDependencies")
-    needs = {dependency for kind in kinds for dependency in parsed.table(manifest, kind)}
-    keywords = manifest.get("keywords")
-    if (
-        needs.intersection(SDK_PACKAGES)
-        or "opencode" in parsed.table(manifest, "engines")
-        or "oc-themes" in manifest
-        or (isinstance(keywords, list) and "opencode-plugin" in keywords)
-    ):
+    if name in _TOOLS or name in SDK_PACKAGES or name in providers:
+        return False
+    dependencies: set[str] = set()
+    for kind in ("dependencies", "peerDependencies", "devDependencies"):
+        dependencies.update(parsed.table(manifest, kind))
+    if dependencies.intersection(SDK_PACKAGES) or _mentions_the_host(manifest):
         return True
+
     # Any package may export `./server`, so that alone does not do for a program or a provider.
-    is_provider = name.startswith("@ai-sdk/") or any(n.startswith("@ai-sdk/") for n in needs)
-    has_entry = bool({"./server", "./tui"} & parsed.table(manifest, "exports").keys())
-    return has_entry and not is_provider and "bin" not in manifest
+    is_provider = any(each.startswith("@ai-sdk/") for each in (name, *dependencies))
+    if is_provider or "bin" in manifest:
+        return False
+    exports = parsed.table(manifest, "exports")
+    return "./server" in exports or "./tui" in exports
+
+
+def _mentions_the_host(manifest: Manifest) -> bool:
+    return (
+        "opencode" in parsed.table(manifest, "engines")
+        or "oc-themes" in manifest
+        or "opencode-plugin" in parsed.items(manifest.get("keywords"))
+    )

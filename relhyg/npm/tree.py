@@ -1,22 +1,32 @@
-"""An installed `node_modules` tree: its manifests and who depends on whom."""
+"""An installed `node_modules` tree: its manifests, and who depends on whom.
+
+A place is a package's path from the tree's root, as in lockfiles: `node_modules/a`.
+"""
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from relhyg.errors import FileError, UnreadableFile
 from relhyg.formats import jsonc, parsed
-from relhyg.npm import spec
+from relhyg.npm import resolution, spec
 from relhyg.system import disk, files
 
 Manifest = dict[str, Any]
 LOCKFILE_LIMIT = 64 * files.MIB
+_UNPACKED = "node_modules/.package-lock.json"
 _RUNTIME = ("dependencies", "peerDependencies", "optionalDependencies")
 
 
+def place_of(name: str) -> str:
+    """Returns the place of a package at the top of a tree."""
+    return f"node_modules/{name}"
+
+
 def read_manifest(folder: Path | str) -> Manifest | None:
-    """None if it is missing or damaged; raises UnreadableFile if that cannot be told."""
+    """Returns None if it is missing or damaged. Raises UnreadableFile if that cannot be told."""
     try:
         return jsonc.read(f"{folder}/package.json") or None
     except UnreadableFile:
@@ -26,14 +36,16 @@ def read_manifest(folder: Path | str) -> Manifest | None:
 
 
 class Need(NamedTuple):
-    """One dependency of one package. Places are as in lockfiles: `node_modules/a`."""
+    """One dependency of one package."""
 
     name: str
-    of: str
+    of: str  # the place of the package that needs it
     found_at: str | None
 
 
 class Tree:
+    """Reads each folder and manifest once, when it is first needed."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self._prefix = f"{root}/"
@@ -47,65 +59,90 @@ class Tree:
         return self._manifests[place]
 
     def declared(self) -> dict[str, Any]:
-        """What the tree's own package.json asks for."""
+        """Returns what the tree's own package.json asks for. Raises if that is damaged."""
         manifest = jsonc.read(self.root / "package.json")
-        kinds = (*_RUNTIME, "devDependencies")
-        return {k: v for kind in kinds for k, v in parsed.table(manifest, kind).items()}
+        return _dependencies(manifest, (*_RUNTIME, "devDependencies"))
 
-    def recorded(self, lockfile: str = "node_modules/.package-lock.json") -> dict[str, Any]:
-        """The packages of a lockfile; by default those that npm really unpacked."""
+    def declared_if_readable(self) -> dict[str, Any]:
+        """A host rebuilds a damaged package.json of its own, so that one declares nothing."""
+        try:
+            return self.declared()
+        except FileError:
+            return {}
+
+    def recorded(self, lockfile: str = _UNPACKED) -> dict[str, Any]:
+        """Returns the packages of a lockfile; by default those that npm really unpacked."""
         try:
             return parsed.table(jsonc.read(self.root / lockfile, LOCKFILE_LIMIT), "packages")
         except FileError:
             return {}
 
+    def recorded_commit(self, name: str) -> str | None:
+        """Returns the commit from which a git dependency was installed."""
+        for lockfile in (_UNPACKED, "package-lock.json"):
+            address = parsed.text_at(self.recorded(lockfile), place_of(name), "resolved")
+            if match := re.search(r"#([0-9a-f]{40,64})\b", address or ""):
+                return match[1]
+        return None
+
+    def download_addresses(self) -> list[str]:
+        addresses = []
+        for lockfile in ("package-lock.json", _UNPACKED, "bun.lock"):
+            for record in self.recorded(lockfile).values():
+                if isinstance(record, list) and len(record) > 1:  # Bun's form
+                    addresses.append(str(record[1]))
+                elif resolved := parsed.text_at(record, "resolved"):
+                    addresses.append(resolved)
+        return addresses
+
     def needs(self, place: str) -> list[Need]:
         if place not in self._needs:
-            manifest = self.manifest(place)
-            names = {name: None for kind in _RUNTIME for name in parsed.table(manifest, kind)}
-            self._needs[place] = [
-                Need(name, place, self._resolve(name, place))
-                for name in filter(spec.is_name, names)
-            ]
+            names = filter(spec.is_name, _dependencies(self.manifest(place), _RUNTIME))
+            self._needs[place] = [Need(name, place, self._resolve(name, place)) for name in names]
         return self._needs[place]
 
     def is_link(self, place: str) -> bool:
         folder, _, name = place.rpartition("/")
-        return not self._listing(folder).get(name, True)
+        return self._listing(folder).get(name, False)
 
     def reachable(self, places: Iterable[str]) -> set[str]:
+        """Returns these places and all that they need, directly or not. No link is entered."""
         seen = set(places)
         pending = list(seen)
         while pending:
             place = pending.pop()
-            for need in () if self.is_link(place) else self.needs(place):
+            if self.is_link(place):
+                continue
+            for need in self.needs(place):
                 if need.found_at and need.found_at not in seen:
                     seen.add(need.found_at)
                     pending.append(need.found_at)
         return seen
 
     def _resolve(self, name: str, place: str) -> str | None:
-        for candidate in candidates(name, place):
+        for candidate in resolution.candidates(name, place):
             folder, _, base = candidate.rpartition("/")
             if base in self._listing(folder):
                 return candidate
         return None
 
     def _listing(self, folder: str) -> dict[str, bool]:
-        """Each name in a folder, and whether it is no link."""
-        if folder not in self._listings:
-            try:
-                with os.scandir(self._prefix + folder) as content:
-                    listing = {i.name: not (i.is_symlink() or disk.is_junction(i)) for i in content}
-            except (FileNotFoundError, NotADirectoryError):
-                listing = {}
-            self._listings[folder] = listing
-        return self._listings[folder]
+        """Returns each name in a folder, and whether it is a link."""
+        if folder in self._listings:
+            return self._listings[folder]
+        listing = {}
+        try:
+            with os.scandir(self._prefix + folder) as content:
+                for item in content:
+                    listing[item.name] = item.is_symlink() or disk.is_junction(item)
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        self._listings[folder] = listing
+        return listing
 
 
-def candidates(name: str, place: str) -> Iterator[str]:
-    """Where Node looks for a dependency of the package at `place`, nearest first."""
-    while place:
-        yield f"{place}/node_modules/{name}"
-        place = place.rpartition("/node_modules/")[0]
-    yield f"node_modules/{name}"
+def _dependencies(manifest: Manifest | None, kinds: Iterable[str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for kind in kinds:
+        found |= parsed.table(manifest, kind)
+    return found

@@ -28,8 +28,8 @@ def source(tmp_path):
 def cache(home, machine):
     def install(layout, address, commit, configured=True):
         raw = f"demo@{address}"
-        style = layouts.Style.GENERATIONS if layout == "npm" else layouts.Style.PER_SPEC
-        (key,) = layouts.keys_for(spec.parse(raw), style, windows=machine.is_windows)
+        (kind,) = [row.kind for row in layouts.LAYOUTS if row.name == layout]
+        (key,) = kind.keys_for(spec.parse(raw), machine)
         root = home.cache / layout / key / (GENERATION if layout == "npm" else "")
         write(root / "node_modules/demo", plugin_files("demo", "1.0.0"))
         lock = {"packages": {"node_modules/demo": {"resolved": f"git+x#{commit}"}}}

@@ -7,9 +7,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from relhyg.cache import plan, purge
+from relhyg.cache.options import CleanOptions
 from relhyg.cache.safety import trash
 from relhyg.formats import jsonc
-from relhyg.hosts import lock as locks
+from relhyg.hosts import lock as host_locks
 from tests.support.disk import snapshot, write
 from tests.support.home import LAYOUTS
 from tests.support.registry import plugin_files
@@ -174,7 +175,7 @@ def test_only_that_packages_metadata_leaves_npms_cache(home, outdated, registry,
 
 
 def test_a_busy_entry_is_reported_and_the_rest_go_on(home, outdated, clean, monkeypatch):
-    monkeypatch.setattr(locks, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(host_locks, "PATIENCE_SECONDS", 0.1)
     busy, _ = outdated("npm", "busy", "free")
     lock = host_lock(home, busy)
     result = clean()
@@ -191,11 +192,11 @@ def test_an_install_that_finishes_after_the_scan_is_kept(home, registry, machine
     package = home.cache / "packages/demo@latest/node_modules/demo"
     package.mkdir(parents=True)
     machine = machine._replace(env=dict(os.environ))
-    made = plan.make(machine, plan.Options())
-    assert made.rows[0].action == "planned"
+    made = plan.make(machine, CleanOptions())
+    assert made.items[0].is_planned
     write(package, plugin_files("demo", "1.0.0"))
-    purge.Purge(made, machine, undo=True).apply(print)
-    assert (made.rows[0].action, package.exists()) == ("kept", True)
+    (outcome,) = purge.Purge(made, machine).apply(print).values()
+    assert (outcome.action, package.exists()) == ("kept", True)
 
 
 def test_restore_never_reaches_past_the_last_purge(outdated, clean, restore):

@@ -6,8 +6,8 @@ import time
 import psutil
 import pytest
 
-from relhyg.cache import install
 from relhyg.cache.safety import trash
+from relhyg.npm import install
 from tests.support import fake_npm
 from tests.support.disk import snapshot
 from tests.support.marks import posix

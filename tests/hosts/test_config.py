@@ -1,12 +1,13 @@
 import pytest
 
 from relhyg.hosts import config
+from relhyg.hosts.host import OPENCODE
 from tests.support.disk import write
 
 
 def specs(machine):
-    found = config.read(machine)
-    assert found.problems == []
+    found = config.read(OPENCODE, machine)
+    assert found.problems == ()
     return [request.spec.raw for request in found.plugins]
 
 

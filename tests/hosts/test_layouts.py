@@ -7,6 +7,9 @@ from pyfakefs.fake_filesystem_unittest import Patcher
 
 from relhyg.cache import scan
 from relhyg.hosts import config, layouts
+from relhyg.hosts.host import OPENCODE
+from relhyg.hosts.layouts.generations import Generations
+from relhyg.hosts.layouts.per_spec import PerSpec
 from relhyg.npm import spec
 from relhyg.system.machine import Machine
 from tests.support.disk import write
@@ -21,10 +24,10 @@ def discover(system, platform, home, env, plugins, packages):
         for package in packages:
             write(home / package, plugin_files("demo", "1.0.0"))
         machine = Machine(env, platform, home, home, datetime.now(UTC), home)
-        configured = config.read(machine)
+        configured = config.read(OPENCODE, machine)
         return {
-            (site.layout, entry.spec.raw, entry.version, bool(entry.requests))
-            for site in layouts.sites(machine)
+            (site.layout, entry.copy.spec.raw, entry.version, bool(entry.copy.requests))
+            for site in layouts.sites(OPENCODE, machine)
             for entry in scan.find(site, configured, (), machine)
         }
 
@@ -74,13 +77,13 @@ def test_windows_with_rewritten_names():
         ("n@http://h/x.tgz", ["n@http:/h/x.tgz"], ["n@http:/h/x.tgz"]),
     ],
 )
-def test_the_folder_of_a_spec(raw, per_spec, generations):
-    styles = (layouts.Style.PER_SPEC, layouts.Style.GENERATIONS)
-    keys = [layouts.keys_for(spec.parse(raw), style, windows=False) for style in styles]
+def test_the_folder_of_a_spec(machine, raw, per_spec, generations):
+    linux = machine._replace(platform="linux")
+    keys = [kind.keys_for(spec.parse(raw), linux) for kind in (PerSpec(), Generations())]
     assert keys == [per_spec, generations]
 
 
 def test_a_cache_that_is_also_the_config_folder_is_treated_as_config(machine, tmp_path):
     env = {"XDG_CACHE_HOME": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path)}
-    found = layouts.sites(machine._replace(env=env, platform="linux"))
+    found = layouts.sites(OPENCODE, machine._replace(env=env, platform="linux"))
     assert [site.layout for site in found] == ["config", "npm", "packages"]

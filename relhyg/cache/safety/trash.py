@@ -1,4 +1,7 @@
-"""The only code that moves or deletes anything in a cache. It takes what the guard approved."""
+"""The only code that moves or deletes anything in a cache. It takes what the guard approved.
+
+The trash is a folder in each root. A slot is a folder in it, with one copy and its record.
+"""
 
 import contextlib
 import os
@@ -6,23 +9,26 @@ import re
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from relhyg.cache.safety import guard, journal
-from relhyg.cache.safety.guard import Approved, Root
+from relhyg.cache.safety.guard import Approved
 from relhyg.errors import FileError, RelhygError, describe
-from relhyg.hosts import lock as locks
-from relhyg.hosts.layouts import HOST
-from relhyg.system import disk, files
+from relhyg.hosts.layouts import shapes
+from relhyg.hosts.layouts.kind import Site
+from relhyg.system import disk, files, locks
+from relhyg.system.root import Root
 
 FOLDER = ".relhyg-trash"
 KEEP = timedelta(days=14)
 _SLOT = re.compile(r"[0-9a-f]{12}")
-_RECORD, ENTRY, _LAST_PURGE = "record.json", "entry", "last-purge"
-_WORKSHOP_LOCK = "installing"
+ENTRY = "entry"
+_RECORD = "record.json"
+_LAST_PURGE = "last-purge"
+_STAGING_LOCK = "installing"
 _SHARING_ERRORS = (5, 32, 33, 145)  # Windows: a virus scanner or an indexer has a file open.
 
 
@@ -33,29 +39,38 @@ class Slot(NamedTuple):
 
 class Contents(NamedTuple):
     restorable: list[Slot]  # every copy, oldest first
-    spent: list[Path]
+    spent: list[Path]  # slots with nothing to restore
     problems: list[str]
 
 
-def zone_of(root: Root) -> guard.Zone:
-    def structure(_: Path, path: Path) -> str | None:
-        return None if disk.is_folder(path) else f"{path} is not a plain folder"
+def roots_of(sites: Sequence[Site]) -> list[Root]:
+    """Returns each root that may have a trash, once."""
+    by_path = {site.root.real: site.root for site in sites}
+    return [root for root in by_path.values() if root.given.is_absolute()]
 
-    return guard.Zone(root, HOST, FOLDER, _SLOT, structure)
+
+def zone_of(root: Root) -> guard.Zone:
+    return guard.Zone(
+        root, root.given.name, FOLDER, _SLOT, lambda _, path: shapes.why_not_a_folder(path)
+    )
 
 
 def read_slot(path: Path) -> Slot | None:
-    """None unless it holds a copy and its record."""
-    record = journal.read(path / _RECORD) if disk.is_folder(path) else None
+    """Returns None unless it holds a copy and its record."""
+    if not disk.is_folder(path):
+        return None
+    record = journal.read(path / _RECORD)
     has_copy = os.path.lexists(path / ENTRY) and not disk.is_link(path / ENTRY)
-    return Slot(path, record) if record and has_copy else None
+    if record and has_copy:
+        return Slot(path, record)
+    return None
 
 
 def contents(root: Root) -> Contents:
-    folder = zone_of(root).folder
-    slots, spent, problems = [], [], []
-    for name in filter(_SLOT.fullmatch, disk.names(folder) if disk.is_folder(folder) else ()):
-        path = folder / name
+    slots = []
+    spent = []
+    problems = []
+    for path in _slot_paths(root):
         try:
             slot = read_slot(path)
         except FileError as error:
@@ -63,10 +78,21 @@ def contents(root: Root) -> Contents:
             continue
         if slot:
             slots.append(slot)
-        elif not (disk.is_folder(path) and locks.is_held(path / _WORKSHOP_LOCK)):
+        elif not _is_being_built(path):
             spent.append(path)
     slots.sort(key=lambda slot: slot.record.purged_at)
     return Contents(slots, spent, problems)
+
+
+def _slot_paths(root: Root) -> list[Path]:
+    folder = zone_of(root).folder
+    if not disk.is_folder(folder):
+        return []
+    return [folder / name for name in disk.names(folder) if _SLOT.fullmatch(name)]
+
+
+def _is_being_built(slot: Path) -> bool:
+    return disk.is_folder(slot) and locks.is_held(slot / _STAGING_LOCK)
 
 
 @contextlib.contextmanager
@@ -104,12 +130,12 @@ def last_purge(root: Root) -> datetime | None:
 
 
 @contextlib.contextmanager
-def workshop(root: Root) -> Iterator[Path]:
+def staging_folder(root: Root) -> Iterator[Path]:
     """A place to build an entry in. Other runs tidy it away only after this one has let go."""
     with contextlib.ExitStack() as held:
         with opened(root):
             slot = new_slot(root, None)
-            held.enter_context(locks.exclusive(slot / _WORKSHOP_LOCK))
+            held.enter_context(locks.exclusive(slot / _STAGING_LOCK))
         yield slot / ENTRY
 
 
@@ -142,30 +168,34 @@ def delete_file(approved: Approved) -> None:
 
 
 def size(root: Root) -> int:
-    """Of the copies, without their records."""
-    folder = zone_of(root).folder
-    slots = filter(_SLOT.fullmatch, disk.names(folder) if disk.is_folder(folder) else ())
-    return sum(disk.size(folder / name / ENTRY) for name in slots)
+    """Returns the bytes of the copies, without their records."""
+    return sum(disk.size(slot / ENTRY) for slot in _slot_paths(root))
 
 
 def tidy(root: Root, now: datetime) -> list[str]:
-    """Deletes what is expired or left by a killed run. Returns what went wrong."""
-
-    def due(found: Contents) -> list[Path]:
-        expired = (slot for slot in found.restorable if now - slot.record.purged_at > KEEP)
-        return [*found.spent, *(slot.path for slot in expired)]
-
-    problems = []
+    """Deletes what has expired or was left by a killed run. Returns what went wrong."""
     try:
-        if due(contents(root)):
-            with opened(root):
-                for slot in due(contents(root)):
-                    try:
-                        _erase(guard.approve(zone_of(root), slot.name))
-                    except (RelhygError, OSError) as error:
-                        problems.append(f"{slot} stays in the trash: {describe(error)}")
+        if not _due(root, now):
+            return []
+        with opened(root):
+            return _erase_all(root, _due(root, now))  # Another run may have been quicker.
     except (RelhygError, OSError) as error:
-        problems.append(f"the trash in {root.given} was not tidied: {describe(error)}")
+        return [f"the trash in {root.given} was not tidied: {describe(error)}"]
+
+
+def _due(root: Root, now: datetime) -> list[Path]:
+    found = contents(root)
+    expired = [slot.path for slot in found.restorable if now - slot.record.purged_at > KEEP]
+    return found.spent + expired
+
+
+def _erase_all(root: Root, slots: list[Path]) -> list[str]:
+    problems = []
+    for slot in slots:
+        try:
+            _erase(guard.approve(zone_of(root), slot.name))
+        except (RelhygError, OSError) as error:
+            problems.append(f"{slot} stays in the trash: {describe(error)}")
     return problems
 
 
@@ -179,26 +209,27 @@ def _erase(approved: Approved) -> None:
             if not item.is_dir(follow_symlinks=False) or disk.is_junction(item):
                 _unlink(item.path)
     for folder in reversed(folders):
-        insist(os.rmdir, folder)
+        retry_if_locked(os.rmdir, folder)
 
 
 def _unlink(path: str) -> None:
     with contextlib.suppress(FileNotFoundError):
-        insist(os.unlink, path)
+        retry_if_locked(os.unlink, path)
 
 
 def _rename(source: Path, target: Path) -> None:
-    insist(lambda path: os.rename(path, target), str(source))
+    retry_if_locked(lambda path: os.rename(path, target), str(source))
 
 
-def insist(act: Callable[[str], None], path: str) -> None:
+def retry_if_locked(act: Callable[[str], None], path: str) -> None:
     """Lifts read-only modes, and outwaits the short holds that are usual on Windows."""
     for pause in (0, 0.05, 0.2, 0.5):
         try:
             return act(path)
         except OSError as error:
-            shared = getattr(error, "winerror", 0) in _SHARING_ERRORS
-            if not shared and (pause or not isinstance(error, PermissionError)):
+            is_held = getattr(error, "winerror", 0) in _SHARING_ERRORS
+            may_be_read_only = isinstance(error, PermissionError) and pause == 0
+            if not is_held and not may_be_read_only:
                 raise
             _make_writable(path)
             time.sleep(pause)
@@ -206,10 +237,13 @@ def insist(act: Callable[[str], None], path: str) -> None:
 
 
 def _make_writable(path: str) -> None:
-    # Elsewhere a file's own mode does not matter, and Bun shares it with its cache by hard link.
-    own = [path] if disk.is_folder(path) or sys.platform == "win32" else []
-    in_trash = [os.path.dirname(path)] if FOLDER in Path(path).parts else []
-    for each in (*own, *in_trash):
+    paths = []
+    # Only on Windows does a file's own mode matter. Bun shares it with its cache by hard link.
+    if disk.is_folder(path) or sys.platform == "win32":
+        paths.append(path)
+    if FOLDER in Path(path).parts:
+        paths.append(os.path.dirname(path))
+    for each in paths:
         if not disk.is_link(each):
             with contextlib.suppress(OSError):
                 os.chmod(each, os.stat(each).st_mode | stat.S_IWUSR)

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from relhyg.cache.safety import guard, trash
 from relhyg.hosts import layouts
+from relhyg.hosts.host import OPENCODE
+from relhyg.system.root import Root
 from tests.support.disk import snapshot, write
 from tests.support.home import LAYOUTS
 from tests.support.marks import posix
@@ -17,7 +19,9 @@ from tests.support.registry import library_files, plugin_files
 
 
 def zone(machine, layout="packages"):
-    return next(site.zone for site in layouts.sites(machine) if site.layout == layout)
+    return next(
+        guard.entries_of(site) for site in layouts.sites(OPENCODE, machine) if site.layout == layout
+    )
 
 
 def refusing_layer(zone, key):
@@ -29,25 +33,25 @@ def refusing_layer(zone, key):
 
 def test_layer_one_depth(machine):
     for given_root in (Path(machine.home.anchor, "opencode"), Path("x/opencode"), machine.home):
-        shallow = zone(machine)._replace(root=guard.Root.at(given_root, machine.home))
-        assert refusing_layer(shallow, "demo@latest") == guard.Layer.DEPTH
+        shallow = zone(machine)._replace(root=Root.at(given_root, machine.home))
+        assert refusing_layer(shallow, "demo@latest") == guard.GuardLayer.DEPTH
 
 
 @pytest.mark.parametrize("key", ["", "..", "demo@x/../../bin", "node_modules", ".git", "/etc"])
 def test_layer_two_name(machine, key):
-    assert refusing_layer(zone(machine), key) == guard.Layer.NAME
+    assert refusing_layer(zone(machine), key) == guard.GuardLayer.NAME
 
 
 def test_layer_three_parent(machine):
-    elsewhere = zone(machine)._replace(root=guard.Root.at(machine.home / "src", machine.home))
-    assert refusing_layer(elsewhere, "demo@latest") == guard.Layer.PARENT
+    elsewhere = zone(machine)._replace(root=Root.at(machine.home / "src", machine.home))
+    assert refusing_layer(elsewhere, "demo@latest") == guard.GuardLayer.PARENT
 
 
 def test_layer_four_structure(home, machine):
     write(home.cache / "packages/notes", {"thesis.txt": ""})
     write(home.install("packages", "demo"), {"package.json": {"scripts": {}}})
     for key in ("notes", "demo@latest"):
-        assert refusing_layer(zone(machine), key) == guard.Layer.STRUCTURE
+        assert refusing_layer(zone(machine), key) == guard.GuardLayer.STRUCTURE
 
 
 @posix

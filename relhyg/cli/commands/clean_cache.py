@@ -1,4 +1,4 @@
-"""The flags of `clean-cache` and `restore`."""
+"""`relhyg clean-cache`."""
 
 from typing import Annotated
 
@@ -7,15 +7,9 @@ import typer
 from relhyg.cli import flags
 from relhyg.cli.invocation import invoked
 
-_LISTS = ("entries", "searched")
-Names = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[NAME]...", help="Only these plugins, by name or spec."),
-]
-
 
 def clean_cache(
-    names: Names = None,
+    names: flags.PluginNames = None,
     dry_run: flags.DryRun = False,
     check: Annotated[
         bool, typer.Option("--check", help="A dry run that exits 1 if there is something to purge.")
@@ -45,27 +39,12 @@ def clean_cache(
 
     Example: relhyg clean-cache --dry-run
     """
-    from relhyg.cache.plan import Options
-    from relhyg.cli.commands import cache_run
+    from relhyg.cache.options import CleanOptions
+    from relhyg.cli import cache_changes
 
-    options = Options(names or (), force, registry, host_version, prune, reinstall)
-    with invoked(output_format, _LISTS) as run:
-        mode = cache_run.Mode(dry_run=dry_run or check, check=check, yes=yes)
-        raise typer.Exit(cache_run.clean(run, options, mode, undo=not no_undo))
-
-
-def restore(
-    names: Names = None,
-    dry_run: flags.DryRun = False,
-    yes: flags.Yes = False,
-    output_format: flags.Format = flags.DataFormat.TEXT,
-) -> None:
-    """Undo the last purge, or put the named plugins back.
-
-    Example: relhyg restore my-plugin --yes
-    """
-    from relhyg.cli.commands import cache_run
-
-    with invoked(output_format, _LISTS) as run:
-        mode = cache_run.Mode(dry_run=dry_run, check=False, yes=yes)
-        raise typer.Exit(cache_run.restore_last(run, names or (), mode))
+    options = CleanOptions(
+        names or (), force, registry, host_version, prune, reinstall, undo=not no_undo
+    )
+    mode = cache_changes.RunMode(dry_run=dry_run or check, check=check, yes=yes)
+    with invoked(output_format, cache_changes.JSON_LISTS) as run:
+        raise typer.Exit(cache_changes.clean(run, options, mode))

@@ -1,0 +1,60 @@
+"""Installs one package with the user's npm, with install scripts off."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from relhyg.errors import RelhygError
+from relhyg.system import process
+from relhyg.system.machine import Machine
+
+TIMEOUT = 600
+# No outside text is an argument: on Windows npm is a batch file, and cmd.exe would read it.
+_COMMAND = (
+    *("npm", "install", "--prefix=.", "--prefer-online", "--no-audit", "--no-fund"),
+    *("--no-update-notifier", "--loglevel=error", "--no-color", "--no-engine-strict"),
+    *("--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000"),
+    # Whatever the user's settings say, this is a plain install with a lockfile.
+    *("--no-global", "--no-dry-run", "--package-lock", "--no-package-lock-only"),
+    "--install-strategy=hoisted",
+    # Before version 11 npm builds a git dependency even so, unless it has no shell to do it with.
+    *("--ignore-scripts", "--script-shell=install-scripts-are-off"),
+)
+
+
+def is_available(machine: Machine) -> bool:
+    return process.find("npm", machine.env) is not None
+
+
+def install(
+    folder: Path, name: str, selector: str, machine: Machine, registry: str | None = None
+) -> None:
+    """Makes `folder` a project whose only dependency is `name`, and installs that."""
+    folder.mkdir(parents=True)
+    manifest = folder / "package.json"
+    manifest.write_text(json.dumps({"dependencies": {name: selector}}, indent=2))
+    done = process.run(_COMMAND, cwd=folder, env=_environment(machine, registry), timeout=TIMEOUT)
+    if done.code:
+        raise RelhygError(f"npm could not install it ({_complaint(done.stderr)})")
+    os.utime(manifest)  # Hosts write it last, which `integrity.is_as_installed` relies on.
+
+
+def _environment(machine: Machine, registry: str | None) -> dict[str, str]:
+    env = dict(machine.env)
+    if registry:
+        for name in machine.env:
+            if name.lower() == "npm_config_registry":
+                del env[name]
+        env["NPM_CONFIG_REGISTRY"] = registry
+    return env
+
+
+def _complaint(stderr: str) -> str:
+    """Returns the first lines of npm's error, without those about its log files."""
+    kept = []
+    for line in stderr.splitlines():
+        text = re.sub(r"^npm (?:error|ERR!) ?", "", line).strip()
+        if text and "log" not in text.split():
+            kept.append(text)
+    return "; ".join(kept[:3])[:400]
