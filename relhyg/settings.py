@@ -23,7 +23,7 @@ RULES = [
 
 
 class NotesSettings(NamedTuple):
-    types: dict[str, str] = {  # noqa: RUF012
+    types: dict[str, str] = {
         "breaking": "Breaking changes",
         "feature": "Features",
         "fix": "Fixes",
@@ -74,7 +74,7 @@ class FreshnessSettings(NamedTuple):
     max_minors: int = 5
     fail_on: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
-    ignore: dict[str, str] = {}  # noqa: RUF012
+    ignore: dict[str, str] = {}
     pins: tuple[Pin, ...] = ()
     deadline: int = 40
 

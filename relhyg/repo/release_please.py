@@ -45,7 +45,7 @@ class Package(NamedTuple):
     name: str = ""
     component: str = ""  # its name in tags and branches
     tag_prefix: str = "v"  # all that precedes the version in a tag
-    options: dict[str, Any] = {}  # noqa: RUF012
+    options: dict[str, Any] = {}
 
     @property
     def label(self) -> str:
