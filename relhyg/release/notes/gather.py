@@ -49,7 +49,7 @@ class NotesProject:
 
     def commit(self, ref: str) -> str:
         """The commit that a ref names. It is an error if there is none."""
-        commit = self.git.resolve(ref)
+        commit = self.git.head if ref == "HEAD" else self.git.resolve(ref)
         if commit:
             return commit
         if self.git.is_shallow:
@@ -59,22 +59,16 @@ class NotesProject:
     def preview(self, start: str | None, end: str | None, package_name: str | None) -> Notes:
         """The notes between two refs: by default, the last release and the working tree."""
         packages = self._packages_called(package_name)
-        if not start and not end and not self._has_commits():
+        if start:
+            return self._preview_from(start, end, packages, is_chosen=bool(package_name))
+        if not end and not self._has_commits():
             spans = [Span(package, None, None) for package in packages]
             return self._notes(spans, _all_since(packages, None), in_working_tree=True)
 
         history = History(self.git, self.config)
-        tip, packages_of_end = self._resolve(history, end or "HEAD")
-        in_working_tree = end is None
-        if start:
-            first, packages_of_start = self._resolve(history, start)
-            if not package_name:
-                packages = packages_of_end or packages_of_start or packages
-            spans = [Span(package, first, tip) for package in packages]
-            return self._notes(spans, _all_since(packages, start), in_working_tree)
-
-        if not package_name:
-            packages = packages_of_end or packages
+        tip, released_packages = self._resolve(history, end or "HEAD")
+        if released_packages and not package_name:
+            packages = released_packages
         previous_releases = []
         for package in packages:
             previous = history.last(package, tip)
@@ -82,7 +76,19 @@ class NotesProject:
                 # The end is a release, so its own notes are wanted.
                 previous = history.last(package, tip, besides=previous.version)
             previous_releases.append(previous)
-        return self._notes_after(packages, previous_releases, tip, in_working_tree)
+        return self._notes_after(packages, previous_releases, tip, in_working_tree=end is None)
+
+    def _preview_from(
+        self, start: str, end: str | None, packages: list[Package], is_chosen: bool
+    ) -> Notes:
+        """Unless the user chose the packages, a release's tag at either end chooses them."""
+        history = History(self.git, self.config)
+        tip, packages_of_end = self._resolve(history, end or "HEAD")
+        first, packages_of_start = self._resolve(history, start)
+        if not is_chosen:
+            packages = packages_of_end or packages_of_start or packages
+        spans = [Span(package, first, tip) for package in packages]
+        return self._notes(spans, _all_since(packages, start), in_working_tree=end is None)
 
     def upcoming(
         self, packages: Sequence[Package], tip: str, announced: Mapping[str, str]

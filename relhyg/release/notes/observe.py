@@ -88,17 +88,16 @@ class SpanReader:
         return frozenset(each.text for each in fragments)
 
     def _read_from_disk(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            if path not in self._parsed:
-                self._keep(fragment.from_disk(self._checkout, path))
+        unread = [path for path in paths if path not in self._parsed]
+        self._outline([fragment.from_disk(self._checkout, path) for path in unread])
 
     def _read_from_git(self, paths: Iterable[str], blobs: Mapping[str, Blob]) -> None:
         unread = {path: blobs[path] for path in paths if path not in self._parsed}
-        for each in fragment.from_git(self._checkout.repository, unread):
-            self._keep(each)
+        self._outline(fragment.from_git(self._checkout.repository, unread))
 
-    def _keep(self, read: Fragment) -> None:
-        self._parsed[read.path] = (read, outline(read, self._links))
+    def _outline(self, fragments: list[Fragment]) -> None:
+        for each in fragments:
+            self._parsed[each.path] = (each, outline(each, self._links))
 
     def _found(self, path: str, commit: Commit | None = None) -> FoundFragment:
         read, outlined = self._parsed[path]

@@ -218,11 +218,9 @@ def _name_and_data(event: Any) -> tuple[str, Any]:
 
 def _elements_by_kind(events: list[Any]) -> dict[str, list[Node]]:
     """Collects the elements that carry data, so that finding them needs no walk."""
+    starts = [(event["Start"], span) for event, span in events if "Start" in event]
     elements: dict[str, list[Node]] = {}
-    for event, span in events:
-        if "Start" not in event:
-            continue
-        tag = event["Start"]
+    for tag, span in starts:
         if isinstance(tag, dict):
             [(kind, detail)] = tag.items()
             node = Node(kind, detail, span["start"], span["end"])
