@@ -25,10 +25,12 @@ RULES = [
 class NotesSettings(NamedTuple):
     types: dict[str, str] = {
         "breaking": "Breaking changes",
+        "security": "Security",
         "feature": "Features",
         "fix": "Fixes",
         "other": "Other changes",
     }
+    omit_sections: tuple[str, ...] = ("Test plan", "Invariant audit")
     config_file: str | None = None
     manifest_file: str | None = None
     read_back_delay: int = 0

@@ -61,6 +61,7 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     """The entry point of the program. It sets up the process, runs the command and exits."""
+    _restart_in_utf8_mode()
     _collect_garbage_rarely()
     _write_utf8()
     # SIGTERM then raises KeyboardInterrupt, so that it cleans up as Ctrl-C does.
@@ -74,6 +75,16 @@ def main() -> None:
         sys.stderr.flush()
     # This skips the interpreter's slow teardown, and any thread that still waits for a server.
     os._exit(code)
+
+
+def _restart_in_utf8_mode() -> None:
+    """Git and config files name paths in UTF-8, so names on disk must be read that way too.
+
+    Python does so by itself nearly everywhere. Where the locale says otherwise, only a new
+    interpreter can change it.
+    """
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 def _collect_garbage_rarely() -> None:

@@ -14,13 +14,23 @@ TIMEOUT = 120
 _GLOBAL_OPTIONS = (
     "--literal-pathspecs",
     "--no-optional-locks",
+    "--no-replace-objects",
     *("-c", "log.follow=false"),
     # A walk reads each tree once, so a large cache only slows it down.
     *("-c", "core.deltaBaseCacheLimit=8m"),
 )
-_LOG = ("log", "-z", "--no-show-signature", "--no-color", "--encoding=UTF-8")
+# These would change what a path means, or conflict with --literal-pathspecs.
+_PATHSPEC_VARIABLES = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+# Many of the flags below only overrule a setting, so that everyone gets the same answer.
+_LOG = (
+    *("log", "-z", "--no-show-signature", "--no-color", "--no-notes", "--encoding=UTF-8"),
+    "-O/dev/null",  # Git's own spelling for "no diff.orderFile", on Windows too.
+)
 # Rename detection is off because it would take a new file for a similar one that was deleted.
-_RAW_DIFF = ("--raw", "-r", "-z", "--no-abbrev", "--no-renames", "--root")
+_RAW_DIFF = (
+    *("--raw", "-r", "-z", "--no-abbrev", "--no-renames", "--root"),
+    "--ignore-submodules=none",
+)
 
 
 class ShallowClone(RelhygError):
@@ -60,6 +70,8 @@ class Git:
     def __init__(self, root: Path, env: Mapping[str, str]) -> None:
         self._root = root
         self._env = {**env, "LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_FLUSH": "0"}
+        for name in _PATHSPEC_VARIABLES:
+            self._env.pop(name, None)
 
     def resolve(self, ref: str) -> str | None:
         """Returns the commit that a ref names, or None if this clone does not have it."""

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from relhyg.system import files
 CONFIG_FILE = "release-please-config.json"
 MANIFEST_FILE = ".release-please-manifest.json"
 _DEFAULT_LABEL = "autorelease: pending"
+_DEFAULT_SNAPSHOT_LABEL = "autorelease: snapshot"
 
 # The names of release branches. Each group captures a component.
 _BRANCH = re.compile(
@@ -22,16 +24,18 @@ _BRANCH = re.compile(
 )
 _OLD_BRANCH = re.compile(r"release-([\w.-]+)-v\d.*")
 # A release pull request's body has `<summary>component: 1.2.3</summary>` for each package.
-_SUMMARY = re.compile(r"<summary>(?:([^<]*?):? )?\d+\.\d+\.\d+[^<]*</summary>")
+_SUMMARY = re.compile(r"<summary>(?:([^<]*?):? )?(\d+\.\d+\.\d+[^<]*)</summary>")
 # If its only package has no component, the body has a version heading instead.
-_VERSION_HEADING = re.compile(r"^---\s+##+ \[?\d", re.M)
+_VERSION_HEADING = re.compile(r"^---\s+##+ \[?(\d[^\s\]]*)", re.M)
 _NPM_SCOPE = re.compile(r"^@[\w-]+/")
 
 # The file in which release-please finds a package's name, by release type.
 _NAME_FILES = {
     "node": "package.json",
     "expo": "package.json",
+    "node-librarian": "package.json",
     "sfdx": "sfdx-project.json",
+    "salesforce": "sfdx-project.json",
     "rust": "Cargo.toml",
     "dart": "pubspec.yaml",
     "helm": "Chart.yaml",
@@ -52,6 +56,18 @@ class Package(NamedTuple):
         """What messages call it."""
         return self.component or self.path
 
+    @property
+    def skips_release(self) -> bool:
+        """Whether release-please bumps its version, but gives it no tag and no GitHub Release."""
+        return bool(self.options.get("skip-github-release"))
+
+    def excludes(self, path: str) -> bool:
+        """Whether a file lies under its `exclude-paths`, which start at the repository's root."""
+        for folder in parsed.items(self.options.get("exclude-paths")):
+            if isinstance(folder, str) and _lies_in(path, folder.strip("/")):
+                return True
+        return False
+
     def is_called(self, word: str) -> bool:
         """Whether a word is its path, name or component, in any letter case."""
         names = (self.path.lower(), self.name.lower(), self.component.lower())
@@ -70,12 +86,37 @@ class Config(NamedTuple):
     packages: list[Package]
     file: str
     manifest_file: str | None  # Without a manifest, releases are known by their tags alone.
-    labels: list[str]  # those of an open release pull request
+    labels: list[str]  # An open release pull request has all of these,
+    snapshot_labels: tuple[str, ...] = ()  # or all of these, if it sets a Java SNAPSHOT version.
+    last_release_sha: str | None = None  # No release looks further back than this commit.
+    bootstrap_sha: str | None = None  # A first release looks no further back than this one.
 
     @property
     def own_files(self) -> list[str]:
         """The paths of the config and of the manifest."""
         return [path for path in (self.file, self.manifest_file) if path]
+
+    def is_release_pull_request(
+        self, labels: Iterable[str], branch: str, *, is_from_fork: bool
+    ) -> bool:
+        """Whether release-please opened a pull request with these labels and this head branch."""
+        present = set(labels)
+        for required in (self.labels, self.snapshot_labels):
+            if required and present.issuperset(required):
+                return True
+        # Labelling can be turned off, so the branch's name counts too. Anyone can name a fork's.
+        return not is_from_fork and is_release_branch(branch)
+
+    def packages_changed_by(self, path: str) -> list[Package]:
+        """Returns the packages for which release-please counts a change to a file.
+
+        Those are the innermost package around it, and then a package at the root.
+        """
+        around = [package for package in self.packages if _lies_in(path, package.path)]
+        nested = [package for package in around if package.path != "."]
+        nested.sort(key=lambda package: len(package.path))
+        at_root = [package for package in around if package.path == "."]
+        return [package for package in nested[-1:] + at_root if not package.excludes(path)]
 
     def released_by(self, branch: str, body: str) -> list[Package]:
         """Returns the packages that a release pull request releases."""
@@ -85,9 +126,15 @@ class Config(NamedTuple):
         if component is not None:
             return [package for package in self.packages if package.component == component]
 
-        components = _components_in_body(body)
-        listed = [package for package in self.packages if _is_listed(package, components)]
+        listed = [package for package in self.packages if proposed_version(package, body)]
+        if not _SUMMARY.search(body):
+            # One package is released, and the branch would name it if it had a component.
+            listed = [package for package in listed if not package.component]
         return listed or self.packages
+
+
+def _lies_in(path: str, folder: str) -> bool:
+    return folder == "." or path.startswith(f"{folder}/")
 
 
 def is_release_branch(branch: str) -> bool:
@@ -101,19 +148,18 @@ def _component_in_branch(branch: str) -> str | None:
     return match[match.lastindex]
 
 
-def _components_in_body(body: str) -> set[str]:
-    """Returns the components that a body lists. A release that names none is the empty string."""
-    components = set(_SUMMARY.findall(body))
-    if not components and _VERSION_HEADING.search(body):
-        return {""}
-    return components
-
-
-def _is_listed(package: Package, components: set[str]) -> bool:
-    if package.component in components:
-        return True
-    # A package whose tags leave out its component is listed without it too.
-    return "" in components and package.tag_prefix in ("v", "")
+def proposed_version(package: Package, body: str) -> str | None:
+    """Returns the version that a release pull request's body gives a package, if it lists it."""
+    by_component: dict[str, str] = dict(_SUMMARY.findall(body))
+    heading = _VERSION_HEADING.search(body)
+    if heading and not by_component:
+        return heading[1]
+    if package.component in by_component:
+        return by_component[package.component]
+    if package.tag_prefix in ("v", ""):
+        # A package whose tags leave out its component is listed without it too.
+        return by_component.get("")
+    return None
 
 
 def load(root: Path, settings: NotesSettings) -> Config:
@@ -126,14 +172,21 @@ def load(root: Path, settings: NotesSettings) -> Config:
     except FileError as error:
         raise UsageError(str(error)) from None
 
-    labels = parsed.text_at(options, "label") or _DEFAULT_LABEL
     has_manifest = os.path.exists(root / manifest_file)
     return Config(
         packages=packages,
         file=config_file,
         manifest_file=manifest_file if has_manifest else None,
-        labels=[label.strip() for label in labels.split(",")],
+        labels=_labels(options, "label", _DEFAULT_LABEL),
+        snapshot_labels=tuple(_labels(options, "snapshot-label", _DEFAULT_SNAPSHOT_LABEL)),
+        last_release_sha=parsed.text_at(options, "last-release-sha"),
+        bootstrap_sha=parsed.text_at(options, "bootstrap-sha"),
     )
+
+
+def _labels(options: dict[str, Any], key: str, default: str) -> list[str]:
+    written = parsed.text_at(options, key) or default
+    return [label.strip() for label in written.split(",") if label.strip()]
 
 
 def _locate(root: Path, configured: str | None, usual_name: str) -> str:
@@ -154,7 +207,10 @@ def _read_packages(root: Path, shared_options: dict[str, Any], manifest_file: st
         by_path = jsonc.read(root / manifest_file) or {".": {}}
     packages = []
     for path, own_options in by_path.items():
-        options = shared_options | parsed.table(own_options)
+        options = dict(shared_options)
+        for key, value in parsed.table(own_options).items():
+            if value is not None:  # As in release-please, null leaves the shared value.
+                options[key] = value
         packages.append(_read_package(root, path, options))
     return packages
 
@@ -165,8 +221,13 @@ def _read_package(root: Path, written_path: str, options: dict[str, Any]) -> Pac
         raise UsageError(f"release-please's package {path} lies outside the repository")
 
     release_type = parsed.text_at(options, "release-type") or "node"
-    name = parsed.text_at(options, "package-name") or _read_name(root / path, release_type)
+    name = parsed.text_at(options, "package-name")
+    # An empty name counts too: it is the usual way to get tags without a component.
+    if name is None:
+        name = _read_name(root / path, release_type)
     component = parsed.text_at(options, "component") or _default_component(name, release_type)
+    if not component and release_type == "dotnet-yoshi":
+        component = posixpath.basename(path)
     return Package(
         path=path,
         name=name,

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from tests.real import install
+from tests.real.release_please import ReleasePlease
 from tests.support import hostile
 from tests.support.github import release_pr_body
-from tests.support.repo import note
+from tests.support.repo import MANIFEST, note
 
 SHAPES = {
     "single": (None, {}),
@@ -51,3 +52,17 @@ def test_release_please_reads_the_same_releases_after_our_edit(repo, github, rel
     original, *edited = releases_in(bodies)
     assert len(set(bodies)) > 50
     assert original and all(each == original for each in edited)
+
+
+@pytest.fixture
+def real():
+    with ReleasePlease() as release_please:
+        yield release_please
+
+
+def test_a_first_release(repo, real):
+    repo.adopt().add("first")
+    [pull] = real.pull_requests(repo)
+    assert set(pull["files"]) == {"CHANGELOG.md", "package.json", MANIFEST}
+    assert [release["tag"] for release in real.merge(repo, pull)] == ["v1.0.0"]
+    assert real.pull_requests(repo) == []

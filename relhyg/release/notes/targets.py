@@ -12,7 +12,7 @@ from relhyg.release.notes import body
 from relhyg.release.notes.gather import Notes, NotesProject
 from relhyg.release.notes.markdown.defuse import defuse
 from relhyg.release.notes.publish import PublishTarget
-from relhyg.repo import github, release_please
+from relhyg.repo import github
 from relhyg.repo.github import GitHub
 from relhyg.system import http
 
@@ -31,13 +31,6 @@ class OpenPullRequest(NamedTuple):
     body: str
 
 
-def is_release_pull_request(pull: OpenPullRequest, release_labels: Iterable[str]) -> bool:
-    if pull.labels.intersection(release_labels):
-        return True
-    # Labelling can be turned off, so the branch's name counts too. Anyone can name a fork's.
-    return not pull.is_from_fork and release_please.is_release_branch(pull.head_branch)
-
-
 def release_pull_requests(
     project: NotesProject, api: GitHub, base: str | None
 ) -> tuple[list[PublishTarget], list[str]]:
@@ -45,7 +38,9 @@ def release_pull_requests(
     pulls = []
     for answer in api.pages("pulls?state=open"):
         pull = _read_pull_request(answer, api.name)
-        if is_release_pull_request(pull, project.config.labels):
+        if project.config.is_release_pull_request(
+            pull.labels, pull.head_branch, is_from_fork=pull.is_from_fork
+        ):
             pulls.append(pull)
     if not pulls:
         return [], []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from relhyg.release.notes import archive, body, publish, selection, targets
+from relhyg.release.notes import archive, body, publish, selection
 from relhyg.release.notes.archive import ReleasedFragment
 from relhyg.release.notes.fragments.fragment import Fragment
 from relhyg.release.notes.fragments.outline import Outline
@@ -10,7 +10,6 @@ from relhyg.release.notes.gather import Notes
 from relhyg.release.notes.history.tags import PackageRelease, version_in
 from relhyg.release.notes.publish import PublishTarget
 from relhyg.release.notes.selection import FoundFragment, Span, SpanContents
-from relhyg.release.notes.targets import OpenPullRequest
 from relhyg.repo.release_please import Config, Package
 from tests.support.page import LINKS, sections
 
@@ -71,21 +70,6 @@ def test_an_uncommitted_file_is_new_unless_it_was_renamed(text, missing_texts, s
         missing_texts=frozenset(missing_texts),
     )
     assert [note.fragment.path for note in selection.select([contents], MONOREPO)] == selected
-
-
-@pytest.mark.parametrize(
-    ("branch", "is_from_fork", "labels", "expected"),
-    [
-        ("topic", False, {"autorelease: pending"}, True),
-        ("topic", True, {"autorelease: pending"}, True),
-        ("topic", False, {"bug"}, False),
-        ("release-please--branches--main", False, set(), True),
-        ("release-please--branches--main", True, set(), False),
-    ],
-)
-def test_which_pull_requests_are_releases(branch, is_from_fork, labels, expected):
-    pull = OpenPullRequest(1, branch, "main", is_from_fork, frozenset(labels), "")
-    assert targets.is_release_pull_request(pull, ["autorelease: pending"]) is expected
 
 
 LONG_TEXT = "x" * 1000

@@ -56,7 +56,7 @@ def check_lint(facts: PullFacts) -> list[Finding]:
     """New and edited fragments must pass `notes lint`, and unreleased ones should stay."""
     findings = []
     for note in facts.written_fragments:
-        for finding in lint.lint(note, facts.config, facts.settings.notes.types):
+        for finding in lint.lint(note, facts.config, facts.settings):
             findings.append(finding._replace(rule=LINT_RULE))
     for path in _deleted_fragments(facts):
         if path in facts.unreleased:

@@ -37,10 +37,12 @@ class Fragment(NamedTuple):
     type: str = ""
     packages: tuple[str, ...] = ()  # the packages that a shared fragment is for; none means all
     problem: FileError | None = None
+    bumps: tuple[tuple[str, str], ...] = ()  # each package and its bump, as changesets has them
+    other_keys: tuple[str, ...] = ()  # those in the front matter that mean nothing to relhyg
 
     def line_of(self, key: str) -> int:
         """The line of a front matter key, which is given as a regular expression."""
-        match = re.search(rf"^{key}\s*:", self.text, re.M | re.I)
+        match = re.search(rf"""^["']?(?:{key})["']?\s*:""", self.text, re.M | re.I)
         if not match:
             return 1
         return files.line_at(self.text, match.start())
@@ -52,9 +54,19 @@ class Fragment(NamedTuple):
                 continue
             known = ", ".join(package.label for package in config.packages)
             cause = f"there is no package {name}; use {known}"
-            problem = BadFrontMatter(self.path, cause, self.line_of("packages?"))
+            problem = BadFrontMatter(self.path, cause, self.line_of(f"packages?|{re.escape(name)}"))
             return self._replace(packages=(), problem=problem)
         return self
+
+    def stated_type(self, package: Package | None = None) -> str:
+        """Its `type`, or else the bump that it gives the package, or else its largest bump."""
+        if self.type or not self.bumps:
+            return self.type
+        bumps = [bump for name, bump in self.bumps if package and package.is_called(name)]
+        if not bumps:
+            bumps = [bump for _, bump in self.bumps]
+        largest = min(bumps, key=front_matter.BUMPS.index)
+        return "other" if largest == "none" else largest
 
     def is_for(self, package: Package) -> bool:
         if not self.packages:
@@ -121,7 +133,16 @@ def _parse_or_raise(path: str, data: bytes) -> Fragment:
     if not title and not body.strip():
         raise EmptyFragment(path, "empty; say what changed for users", 1)
     packages = front_matter.package_names(fields, path)
-    return Fragment(path, text, body, title, change_type, packages)
+    other_keys = front_matter.other_keys(fields)
+    if not other_keys:
+        return Fragment(path, text, body, title, change_type, packages)
+
+    bumps = front_matter.bumps(fields, printable)
+    bumped = tuple(name for name, _ in bumps)
+    unread = tuple(key for key in other_keys if key not in bumped)
+    return Fragment(
+        path, text, body, title, change_type, packages or bumped, bumps=bumps, other_keys=unread
+    )
 
 
 def _decode(path: str, data: bytes) -> str:

@@ -22,6 +22,14 @@ _UNQUOTED_TITLE_WITH_NUMBER = re.compile(
     r"""^(?P<key>title: ++)(?P<title>(?!["'|>]).*#\d.*)""", re.M | re.I
 )
 
+_KEYS = ("title", "type", "package", "packages")
+BUMPS = ("major", "minor", "patch", "none")  # as changesets writes them, the largest first
+# Without quotes, `severity: major` is far more likely a remark than a package's bump.
+_NOT_PACKAGES = (
+    *("bump", "category", "change", "impact", "kind", "level", "priority", "release", "risk"),
+    *("semver", "severity", "version"),
+)
+
 
 class BadFrontMatter(FileError):
     """A fragment's front matter cannot be parsed, or holds a value that cannot be used."""
@@ -87,6 +95,33 @@ def package_names(fields: Mapping[str, Any], path: str) -> tuple[str, ...]:
         cause = "the front matter's package must be a name or a list of names"
         raise BadFrontMatter(path, cause, 1)
     return tuple(name.strip() for name in names if name.strip())
+
+
+def bumps(fields: Mapping[str, Any], text: str) -> tuple[tuple[str, str], ...]:
+    """Each package and its bump, from lines such as `"alpha": major`, which changesets writes."""
+    found = []
+    for key, value in fields.items():
+        if not isinstance(value, str) or value.lower() not in BUMPS or key in _KEYS:
+            continue
+        is_quoted = re.search(rf"""^["']{re.escape(key)}["']""", text, re.M | re.I) is not None
+        is_remark = key in _NOT_PACKAGES or value.lower() == "none" or intended_key(key)
+        if is_quoted or not is_remark:
+            found.append((key, value.lower()))
+    return tuple(found)
+
+
+def other_keys(fields: Mapping[str, Any]) -> list[str]:
+    """The keys that relhyg does not read. They may be there for another tool."""
+    return [key for key in fields if key not in _KEYS]
+
+
+def intended_key(key: str) -> str | None:
+    """The key that an unknown one is a slip of the finger away from, if there is one."""
+    import difflib  # Most fragments have no unknown key.
+
+    about_as_long = [known for known in _KEYS if abs(len(known) - len(key)) <= 1]
+    nearest = difflib.get_close_matches(key, about_as_long, n=1, cutoff=0.75)
+    return nearest[0] if nearest else None
 
 
 def write(fields: Mapping[str, str]) -> str:

@@ -3,14 +3,14 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from relhyg.errors import FileError, UsageError
 from relhyg.findings import Finding, Severity
-from relhyg.release.notes.fragments import change_types, fragment, places
+from relhyg.release.notes.fragments import change_types, fragment, front_matter, places, reach
 from relhyg.release.notes.fragments.fragment import EmptyFragment, Fragment
 from relhyg.release.notes.fragments.front_matter import BadFrontMatter
 from relhyg.release.notes.markdown import markup
@@ -20,6 +20,7 @@ from relhyg.release.notes.text import UNPRINTABLE
 from relhyg.repo import release_please
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.release_please import Config
+from relhyg.settings import Settings
 from relhyg.system import files
 
 _MAX_SYNTAX_FINDINGS = 100
@@ -49,7 +50,7 @@ _RULE_AND_MESSAGE_OF_FLAW = {
     Flaw.UNPAIRED: ("markup", "this tag has no partner, so it is published as text; pair it"),
 }
 # Any other rule gives an error.
-_WARNING_RULES = {"markup"}
+_WARNING_RULES = {"markup", "package"}
 
 
 class _Violation(NamedTuple):
@@ -67,15 +68,14 @@ def is_slug(slug: str) -> bool:
 
 def lint_files(checkout: Checkout, named: Sequence[Path]) -> dict[str, list[Finding]]:
     """Lints the named files and folders, or else all pending fragments. Returns them by path."""
-    settings = checkout.settings.notes
-    config = release_please.load(checkout.root, settings)
+    config = release_please.load(checkout.root, checkout.settings.notes)
     if named:
         paths = _named_fragments(checkout, named)
     else:
         paths = places.pending_on_disk(checkout, places.owners(config))
     findings = {}
     for path in paths:
-        findings[path] = lint(fragment.from_disk(checkout, path), config, settings.types)
+        findings[path] = lint(fragment.from_disk(checkout, path), config, checkout.settings)
     return findings
 
 
@@ -93,16 +93,17 @@ def _named_fragments(checkout: Checkout, named: Iterable[Path]) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def lint(note: Fragment, config: Config, types: Mapping[str, str]) -> list[Finding]:
+def lint(note: Fragment, config: Config, settings: Settings) -> list[Finding]:
     """Returns the findings in the order of their lines."""
-    if note.path.startswith(places.PENDING) and places.has_shared_folder(config):
+    if reach.is_shared(note.path, config):
         note = note.with_packages_checked(config)
     violations = list(_check_path(note.path, config))
     if note.problem:
         rule = _RULE_OF_PROBLEM.get(type(note.problem), "unreadable")
         violations.append(_Violation(rule, note.problem.cause, note.problem.line or 1))
     if note.text:
-        violations += _check_type(note, types)
+        violations += _check_front_matter(note, config, settings)
+        violations += _check_reach(note, config)
         violations += _check_text(note.text)
         violations += _check_markdown(note)
 
@@ -125,10 +126,40 @@ def _check_path(path: str, config: Config) -> Iterator[_Violation]:
         yield _Violation("name", message)
 
 
-def _check_type(note: Fragment, types: Mapping[str, str]) -> Iterator[_Violation]:
-    if note.type and not change_types.known_type(note.type, types):
-        message = f"{note.type} is not a type; use {', '.join(types)}"
+def _check_front_matter(note: Fragment, config: Config, settings: Settings) -> Iterator[_Violation]:
+    if note.type and not change_types.is_accepted(note.type, settings, config):
+        message = f"{note.type} is not a type; use {', '.join(settings.notes.types)}"
         yield _Violation("front-matter", message, note.line_of("type"))
+    for key in note.other_keys:
+        intended = front_matter.intended_key(key)
+        if intended:
+            message = f"{key} is not a key; did you mean {intended}?"
+            yield _Violation("front-matter", message, note.line_of(re.escape(key)))
+
+
+def _check_reach(note: Fragment, config: Config) -> Iterator[_Violation]:
+    """Warns of a note that will not appear where its author expects it."""
+    if len(config.packages) == 1:
+        return
+    home = reach.home(note.path, config)
+    for name in note.packages:
+        if home and not home.is_called(name):
+            message = (
+                f"this names {name}, but a note in this folder is for {home.label};"
+                " move it to that package's pending folder, or remove the name"
+            )
+            yield _Violation("package", message, note.line_of(f"packages?|{re.escape(name)}"))
+
+    # If no package gets a release, something other than release-please makes them all.
+    if all(package.skips_release for package in config.packages):
+        return
+    reached = reach.packages_reached(note, config)
+    if reached and all(package.skips_release for package in reached):
+        message = (
+            f"{reached[0].label} has skip-github-release, so only the release PR shows this note;"
+            " put it in a package that is released, unless you publish that release yourself"
+        )
+        yield _Violation("package", message)
 
 
 def _check_text(text: str) -> Iterator[_Violation]:

@@ -18,7 +18,12 @@ ROOT = Package()
 _ARCHIVE_FOLDER = re.compile(rf"(?:^|/){RELEASES}/(?:[^/]+/)*?[^/]*\d\.\d+\.\d[^/]*/")
 _NOT_A_FRAGMENT = re.compile(
     r"""
-      readme\.md | thumbs\.db | desktop\.ini
+      thumbs\.db | desktop\.ini | codeowners | owners
+    | (?:readme(?:\.[a-z_-]+)? | _?template)\.md | readme
+    # Instructions for people and coding agents. In lower case, these could be a note's topic.
+    | (?-i:AGENTS? | CLAUDE | GEMINI | QWEN | CRUSH | WARP | CONVENTIONS | CONTRIBUTING | SKILL)
+      (?:\.local | \.override)? \.md
+    | copilot-instructions\.md | .*\.instructions\.md
     | \.(?!.*\.md$).*                     # hidden files, such as .gitkeep
     | \.[_\#].* | \#.*\# | .*~            # what macOS and editors leave behind
     | .*\.(?:png|jpe?g|gif|svg|webp|avif|mp4|mov|webm)  # pictures that fragments show

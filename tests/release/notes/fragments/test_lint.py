@@ -5,13 +5,13 @@ from relhyg.release.notes.fragments import fragment, lint
 from relhyg.release.notes.fragments.fragment import EmptyFragment, Fragment
 from relhyg.release.notes.fragments.front_matter import BadFrontMatter
 from relhyg.repo.release_please import Config, Package
-from relhyg.settings import NotesSettings
+from relhyg.settings import Settings
 from tests.support.repo import note
 
 
 def rules(read):
     config = Config([Package("packages/alpha", "alpha", "alpha")], "config.json", None, [])
-    return [finding.rule for finding in lint.lint(read, config, NotesSettings().types)]
+    return [finding.rule for finding in lint.lint(read, config, Settings())]
 
 
 @pytest.mark.parametrize(
