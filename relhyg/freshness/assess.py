@@ -1,17 +1,19 @@
-"""Decides how far behind a dependency is. Pure."""
+"""Decides how far behind npm a dependency is. Nothing here reads a file or asks a registry."""
 
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from relhyg.freshness.project.declared import admits
+from relhyg.freshness.project.declared import Dependency
+from relhyg.freshness.project.overrides import admits
 from relhyg.npm import versions
 from relhyg.npm.packument import Packument, Rules, pick
 from relhyg.npm.spec import Kind, Spec
+from relhyg.npm.versions import Version
 
 
-class State(StrEnum):
-    """Worst first."""
+class Staleness(StrEnum):
+    """The kind of gap between the locked version and the latest, with the worst first."""
 
     MAJOR = "major"
     MINOR = "minor"
@@ -21,68 +23,155 @@ class State(StrEnum):
     LOCAL = "local"
 
 
+class Usage(NamedTuple):
+    """One way in which a project uses a package. Many declarations can share one."""
+
+    spec: Spec
+    locked: str | None
+
+
 class Standing(NamedTuple):
-    state: State
-    wanted: str | None = None
+    """How a locked version compares with what the registry offers."""
+
+    state: Staleness
+    wanted: str | None = None  # what a fresh install of the spec would give
     latest: str | None = None
-    minors_behind: int | None = None
+    minors_behind: int | None = None  # None across major versions
     releases_behind: int | None = None
     days_behind: int | None = None
-    deprecated: str | None = None
+    deprecated: str | None = None  # the publisher's message
     reason: str | None = None
 
     def is_past(self, max_minors: int) -> bool:
-        return self.state is State.MAJOR or (self.minors_behind or 0) > max_minors
+        """Whether it is further behind than the threshold allows."""
+        if self.state is Staleness.MAJOR:
+            return True
+        return self.minors_behind is not None and self.minors_behind > max_minors
 
 
-def latest_will_do(uses: Iterable[tuple[Spec, str | None]], packument: Packument) -> bool:
-    """Whether the other releases and the dates could change nothing."""
+class AssessedDependency(NamedTuple):
+    dependency: Dependency
+    standing: Standing
+
+
+def latest_is_enough(usages: Iterable[Usage], packument: Packument) -> bool:
+    """Whether the latest release alone decides these usages, so the rest need not be fetched."""
     latest = packument.tagged("latest")
     if not latest or packument.versions[latest].deprecated:
         return False
-    return all(
-        locked in (None, latest)
-        and (wanted.selector == "latest" if wanted.kind is Kind.TAG else admits(wanted, latest))
-        for wanted, locked in uses
+    return all(_is_on_latest(usage, latest) for usage in usages)
+
+
+def _is_on_latest(usage: Usage, latest: str) -> bool:
+    if usage.locked not in (None, latest):
+        return False
+    if usage.spec.kind is Kind.TAG:
+        return usage.spec.selector == "latest"
+    return admits(usage.spec, latest)
+
+
+def assess(usage: Usage, packument: Packument, rules: Rules) -> Standing:
+    """Compares a locked version with the releases that `rules` allow."""
+    wanted = pick(packument, usage.spec.kind, usage.spec.selector, rules)
+    latest = _latest_allowed(packument, rules)
+    locked_version = versions.parse(usage.locked)
+    if usage.locked is None or locked_version is None:
+        return Standing(Staleness.UNKNOWN, wanted, latest)
+
+    deprecated = _deprecation(packument, usage.locked)
+    latest_version = versions.parse(latest)
+    if latest_version is None:
+        state, cause = Staleness.UNKNOWN, "it has no latest release"
+        if latest is None and _latest_allowed(packument, Rules()):
+            state, cause = Staleness.CURRENT, "no release is old enough"
+        return Standing(state, wanted, latest, deprecated=deprecated, reason=cause)
+
+    if locked_version >= latest_version:
+        state = Staleness.CURRENT
+        minors: int | None = 0
+        releases = 0
+        days: int | None = 0
+    else:
+        state, minors = _gap(locked_version, latest_version)
+        releases = _releases_between(packument, locked_version, latest_version)
+        days = _days_between(packument, usage.locked, latest)
+    return Standing(
+        state,
+        wanted,
+        latest,
+        minors_behind=minors,
+        releases_behind=releases,
+        days_behind=days,
+        deprecated=deprecated,
+        reason=_oddity(usage.spec, usage.locked, latest, packument),
     )
 
 
-def latest_of(packument: Packument, rules: Rules) -> str | None:
-    kind, selector = (Kind.TAG, "latest") if packument.tagged("latest") else (Kind.RANGE, "*")
-    return pick(packument, kind, selector, rules)
+def explain(dependency: Dependency, standing: Standing | None, lock_source: str | None) -> Standing:
+    """Adds the reason that only the project knows, where the registry's answer gave none.
+
+    `standing` is None for a dependency that does not come from a registry.
+    """
+    if standing is None:
+        return Standing(Staleness.LOCAL, reason=dependency.remark or "not from a registry")
+    if standing.reason:
+        return standing
+    if standing.state is not Staleness.UNKNOWN:
+        return standing._replace(reason=dependency.remark)
+    if lock_source:
+        return standing._replace(reason=f"{lock_source} has no version of it")
+    return standing._replace(reason="no locked version is known")
 
 
-def assess(spec: Spec, locked: str | None, packument: Packument, rules: Rules) -> Standing:
-    wanted, latest = pick(packument, spec.kind, spec.selector, rules), latest_of(packument, rules)
-    mine, newest = versions.parse(locked), versions.parse(latest)
-    if not locked or not mine:
-        return Standing(State.UNKNOWN, wanted, latest)
-    release = packument.versions.get(locked)
-    note = release and release.deprecated
-    deprecated = (note if isinstance(note, str) else "deprecated") if note else None
-    reason = _remark(spec, locked, latest, packument)
-    if not newest:
-        state = State.CURRENT if latest_of(packument, Rules()) and not latest else State.UNKNOWN
-        cause = "no release is old enough" if state is State.CURRENT else "it has no latest release"
-        return Standing(state, wanted, latest, deprecated=deprecated, reason=cause)
-    if mine >= newest:
-        return Standing(State.CURRENT, wanted, latest, 0, 0, 0, deprecated, reason)
-    minors = newest.minor - mine.minor if mine.major == newest.major else None
-    state = State.MAJOR if minors is None else State.MINOR if minors else State.PATCH
-    releases = sum(mine < key <= newest and key.is_release for key, _ in packument.newest_first)
-    old, new = packument.published(locked), packument.published(latest)
-    days = max((new - old).days, 0) if old and new else None
-    return Standing(state, wanted, latest, minors, releases or 1, days, deprecated, reason)
+def _latest_allowed(packument: Packument, rules: Rules) -> str | None:
+    if packument.tagged("latest"):
+        return pick(packument, Kind.TAG, "latest", rules)
+    return pick(packument, Kind.RANGE, "*", rules)
 
 
-def _remark(spec: Spec, locked: str, latest: str | None, packument: Packument) -> str | None:
+def _deprecation(packument: Packument, version: str) -> str | None:
+    release = packument.versions.get(version)
+    if release is None or not release.deprecated:
+        return None
+    if isinstance(release.deprecated, str):
+        return release.deprecated
+    # Some registries give `true` in place of a message.
+    return "deprecated"
+
+
+def _gap(locked: Version, latest: Version) -> tuple[Staleness, int | None]:
+    """Returns the kind of gap, and the number of minor versions in it if that has a meaning."""
+    if locked.major != latest.major:
+        return Staleness.MAJOR, None
+    if locked.minor != latest.minor:
+        return Staleness.MINOR, latest.minor - locked.minor
+    return Staleness.PATCH, 0
+
+
+def _releases_between(packument: Packument, locked: Version, latest: Version) -> int:
+    count = 0
+    for version, _ in packument.newest_first:
+        if locked < version <= latest and version.is_release:
+            count += 1
+    # The latest counts even when it is a prerelease.
+    return max(count, 1)
+
+
+def _days_between(packument: Packument, locked: str, latest: str | None) -> int | None:
+    locked_date = packument.published(locked)
+    latest_date = packument.published(latest)
+    if locked_date is None or latest_date is None:
+        return None
+    return max((latest_date - locked_date).days, 0)
+
+
+def _oddity(spec: Spec, locked: str, latest: str | None, packument: Packument) -> str | None:
+    """Returns what a reader of the report would otherwise be puzzled by."""
     if locked not in packument.versions:
         return f"the registry does not list {locked}"
     if not admits(spec, locked):
         return f"{locked} is outside {spec.selector}"
     tagged = packument.tagged("latest")
-    return (
-        f"{tagged} is younger than the minimum release age"
-        if tagged not in (latest, None)
-        else None
-    )
+    if tagged is not None and tagged != latest:
+        return f"{tagged} is younger than the minimum release age"
+    return None

@@ -1,4 +1,4 @@
-"""Keeps one pull request comment, or else one issue, up to date with the report."""
+"""Keeps the report up to date on GitHub: in a comment on the pull request, or else in an issue."""
 
 from typing import Any
 from urllib.parse import quote
@@ -9,43 +9,81 @@ from relhyg.repo.checkout import Checkout
 from relhyg.repo.github import GitHub
 
 TITLE = "Dependency freshness"
+_TITLE_LIMIT = 250
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
-_CUT = "\n\nThe rest does not fit here; run `relhyg freshness` for all of it."
+_CUT_NOTICE = "\n\nThe rest does not fit here; run `relhyg freshness` for all of it."
 
 
 def publish(checkout: Checkout, folder: str, page: str) -> str:
-    """Each project `folder` has its own. Returns what was done."""
+    """Creates or updates the report of the project in `folder`, and says which it did."""
     api = GitHub(checkout, writes=True)
-    marker = f"<!-- relhyg:freshness {quote(folder, errors='replace').replace('-', '%2D')} -->"
-    body = f"{marker}\n{page}".strip()
-    while (excess := github.length(body) - github.ISSUE_LIMIT) > 0:
-        body = body[: -(excess // 2 + 1) - len(_CUT)].rpartition("\n")[0] + _CUT
-    number = parsed.table(event.read(checkout.machine), "pull_request").get("number")
-    if isinstance(number, int):
-        what, path, extra = f"the comment on PR #{number}", f"issues/{number}/comments", {}
+    marker = _marker(folder)
+    body = _cut_to_fit(f"{marker}\n{page}".strip())
+
+    pull_number = parsed.table(event.read(checkout.machine), "pull_request").get("number")
+    is_comment = isinstance(pull_number, int)
+    if is_comment:
+        what = f"the comment on PR #{pull_number}"
+        collection = f"issues/{pull_number}/comments"
+        new_item = {"body": body}
     else:
-        title = TITLE if folder == "." else f"{TITLE}: {folder}"
-        what, path, extra = "the dashboard issue", "issues", {"title": title[:250]}
-    old = next((item for item in api.pages(path) if _is_ours(item, marker, api)), None)
-    if old is None:
-        api.write("POST", path, {"body": body, **extra})
+        what = "the dashboard issue"
+        collection = "issues"
+        new_item = {"body": body, "title": _title(folder)}
+
+    existing = _find_report(api, collection, marker)
+    if existing is None:
+        api.write("POST", collection, new_item)
         return f"Created {what}."
-    if github.is_same(old["body"], body):
+    if github.is_same(existing["body"], body):
         return f"No change to {what}."
-    place = f"issues/{old.get('number')}" if extra else f"issues/comments/{old.get('id')}"
-    api.write("PATCH", place, {"body": body})
+    if is_comment:
+        api.write("PATCH", f"issues/comments/{existing.get('id')}", {"body": body})
+    else:
+        api.write("PATCH", f"issues/{existing.get('number')}", {"body": body})
     return f"Updated {what}."
 
 
-def _is_ours(item: dict[str, Any], marker: str, api: GitHub) -> bool:
-    """Anyone can copy the marker, and would then control the report."""
-    if "pull_request" in item or not (parsed.text_at(item, "body") or "").startswith(marker):
-        return False
-    if parsed.text_at(item, "user", "type") != "User":
+def _marker(folder: str) -> str:
+    """Returns the hidden first line by which a later run finds this folder's report."""
+    # Two hyphens in a row could end the HTML comment.
+    escaped = quote(folder, errors="replace").replace("-", "%2D")
+    return f"<!-- relhyg:freshness {escaped} -->"
+
+
+def _title(folder: str) -> str:
+    if folder == ".":
+        return TITLE
+    return f"{TITLE}: {folder}"[:_TITLE_LIMIT]
+
+
+def _cut_to_fit(body: str) -> str:
+    """Drops whole lines from the end until GitHub accepts the length."""
+    while github.length(body) > github.ISSUE_LIMIT:
+        excess = github.length(body) - github.ISSUE_LIMIT
+        # A character can count as two, so dropping all of the excess could drop too much.
+        surplus = excess // 2 + 1 + len(_CUT_NOTICE)
+        whole_lines = body[:-surplus].rpartition("\n")[0]
+        body = whole_lines + _CUT_NOTICE
+    return body
+
+
+def _find_report(api: GitHub, collection: str, marker: str) -> dict[str, Any] | None:
+    for item in api.pages(collection):
+        if "pull_request" in item:  # GitHub lists pull requests among the issues.
+            continue
+        body = parsed.text_at(item, "body") or ""
+        if body.startswith(marker) and _has_trusted_author(item, api):
+            return item
+    return None
+
+
+def _has_trusted_author(item: dict[str, Any], api: GitHub) -> bool:
+    """Anyone can copy the marker, and could then edit a report that was written there."""
+    is_bot = parsed.text_at(item, "user", "type") != "User"
+    if is_bot:
         return True
-    login = api.login
-    return (
-        parsed.text_at(item, "user", "login") == login
-        if login
-        else item.get("author_association") in _INSIDERS
-    )
+    own_login = api.login
+    if own_login:
+        return parsed.text_at(item, "user", "login") == own_login
+    return item.get("author_association") in _INSIDERS

@@ -1,97 +1,133 @@
-"""What in a survey deserves a finding, and which findings fail the run."""
+"""Decides what in a survey deserves a finding, and which findings fail the run."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from relhyg.findings import Finding, Severity
 from relhyg.formats import globs
-from relhyg.freshness.assess import Standing, State
+from relhyg.freshness import wording
+from relhyg.freshness.assess import AssessedDependency, Staleness, Standing
+from relhyg.freshness.project.declared import ENGINE, Dependency
 from relhyg.freshness.project.workspaces import PEER
-from relhyg.freshness.survey import ENGINE, Row, Survey
+from relhyg.freshness.survey import Survey
 from relhyg.npm import versions
 from relhyg.npm.spec import Kind
 
+_RANK = {state: rank for rank, state in enumerate(Staleness)}
 
-class Policy(NamedTuple):
+
+class FreshnessPolicy(NamedTuple):
     max_minors: int
-    fail_on: Collection[str]
-    ignore: Mapping[str, str]
+    fail_on: Collection[str]  # the rules whose findings are errors
+    ignore: Mapping[str, str]  # the reason, by pattern of names
 
 
-class Report(NamedTuple):
+class FreshnessReport(NamedTuple):
     survey: Survey
-    rows: list[Row]  # worst first
-    ignored: dict[str, str]  # the reason, by declared name
-    findings: list[Finding]
+    worst_first: Sequence[AssessedDependency]
+    ignored: Mapping[str, str]  # the reason, by declared name
+    findings: Sequence[Finding]
     max_minors: int
 
 
-def judge(survey: Survey, policy: Policy) -> Report:
-    reasons = [(globs.names([pattern]), reason) for pattern, reason in policy.ignore.items()]
-    names = {
-        (row.dependency.name, row.dependency.spec.package)
-        for row in (*survey.rows, *survey.engines)
-    }
-    ignored = {
-        n: why
-        for n, package in names
-        for matches, why in reasons
-        if matches(n) or matches(package or n)
-    }
-    order = {state: rank for rank, state in enumerate(State)}
+def judge(survey: Survey, policy: FreshnessPolicy) -> FreshnessReport:
+    ignored = _ignored([*survey.dependencies, *survey.engines], policy.ignore)
+    worst_first = sorted(survey.dependencies, key=lambda each: _urgency(each, ignored))
+    installed = {(each.path, each.name) for each, _ in worst_first if each.kind != PEER}
 
-    def badness(row: Row) -> tuple[object, ...]:
-        name, standing = row.dependency.name, row.standing
-        urgency = (name in ignored, not standing.deprecated, order[standing.state])
-        return (*urgency, -(standing.days_behind or 0), -(standing.minors_behind or 0), name)
-
-    rows = sorted(survey.rows, key=badness)
-    installed = {(d.path, d.name) for d, _ in rows if d.kind != PEER}
-    findings = list(survey.remarks)
-    for row in (*rows, *survey.engines):
-        each = row.dependency
-        if each.name in ignored:
-            continue
-        is_repeat = each.kind == PEER and (each.path, each.name) in installed
-        for rule, message in (*(() if is_repeat else _faults(row, policy)), *_support(row)):
-            severity = Severity.ERROR if rule in policy.fail_on else Severity.NOTICE
-            findings.append(Finding(rule, severity, message, each.path, each.line))
-    return Report(survey, rows, ignored, findings, policy.max_minors)
+    findings = list(survey.notices)
+    if survey.offline_age is not None:
+        message = f"the oldest cached answer is {wording.duration(survey.offline_age)} old"
+        findings.append(Finding("offline", Severity.NOTICE, message))
+    for dependency, standing in (*worst_first, *survey.engines):
+        if dependency.name not in ignored:
+            findings += _findings(dependency, standing, policy, installed)
+    return FreshnessReport(survey, worst_first, ignored, findings, policy.max_minors)
 
 
-def distance(standing: Standing, locked: str | None) -> str:
-    mine, newest = versions.parse(locked), versions.parse(standing.latest)
-    if standing.state is State.MAJOR and mine and newest:
-        return f"{newest.major - mine.major} major"
-    counts = {State.MINOR: standing.minors_behind, State.PATCH: standing.releases_behind}
+def _ignored(assessed: Sequence[AssessedDependency], ignore: Mapping[str, str]) -> dict[str, str]:
+    """Returns the reason for each ignored name. The last pattern to match gives it."""
+    ignored = {}
+    for pattern, reason in ignore.items():
+        matches = globs.names([pattern])
+        for dependency, _ in assessed:
+            if dependency.is_matched_by(matches):
+                ignored[dependency.name] = reason
+    return ignored
+
+
+def _urgency(assessed: AssessedDependency, ignored: Collection[str]) -> tuple[object, ...]:
+    """A sort key that puts the most urgent first."""
+    dependency, standing = assessed
+    days = standing.days_behind or 0
+    minors = standing.minors_behind or 0
     return (
-        f"{counts[standing.state]} {standing.state}" if standing.state in counts else standing.state
+        dependency.name in ignored,
+        not standing.deprecated,
+        _RANK[standing.state],
+        -days,
+        -minors,
+        dependency.name,
     )
 
 
-def _faults(row: Row, policy: Policy) -> Iterator[tuple[str, str]]:
-    each, standing = row
-    if standing.is_past(policy.max_minors):
-        gap = distance(standing, each.locked)
-        releases = "version" if gap.startswith("1 ") else "versions"
-        age = f" ({standing.days_behind:,} days)" if (standing.days_behind or 0) > 1 else ""
-        yield (
-            "behind",
-            f"{each.name} {each.locked} is {gap} {releases} behind {standing.latest}{age}",
-        )
-    if standing.deprecated:
-        yield "deprecated", f"{each.name} {each.locked} is deprecated: {standing.deprecated}"
-    # A peer or a host need not be installed.
-    if standing.state is State.UNKNOWN and not (each.kind in (PEER, ENGINE) and standing.latest):
-        yield "unknown", f"{each.name} could not be checked: {standing.reason}"
+def _findings(
+    dependency: Dependency,
+    standing: Standing,
+    policy: FreshnessPolicy,
+    installed: Collection[tuple[str, str]],
+) -> Iterable[Finding]:
+    """`installed` holds the manifest and name of each dependency that is not a peer."""
+    messages: dict[str, str | None] = {}
+    # A peer is often a development dependency too, and one finding is enough for both.
+    is_repeat = dependency.kind == PEER and (dependency.path, dependency.name) in installed
+    if not is_repeat:
+        messages["behind"] = _behind(dependency, standing, policy.max_minors)
+        messages["deprecated"] = _deprecated(dependency, standing)
+        messages["unknown"] = _unknown(dependency, standing)
+    messages["support"] = _unsupported(dependency, standing)
+
+    for rule, message in messages.items():
+        if message:
+            severity = Severity.ERROR if rule in policy.fail_on else Severity.NOTICE
+            yield Finding(rule, severity, message, dependency.path, dependency.line)
 
 
-def _support(row: Row) -> Iterator[tuple[str, str]]:
-    each, latest = row.dependency, row.standing.latest
-    if each.kind == ENGINE or (each.kind == PEER and each.spec.kind is not Kind.TAG):
-        supported = each.written if each.kind == ENGINE else each.spec.selector
-        if latest and supported != "*" and not versions.satisfies(latest, supported):
-            message = (
-                f"{each.kind} allows {supported}, which excludes the current {each.name}, {latest}"
-            )
-            yield "support", message
+def _behind(dependency: Dependency, standing: Standing, max_minors: int) -> str | None:
+    if not standing.is_past(max_minors):
+        return None
+    gap = wording.distance(standing, dependency.locked)
+    noun = "version" if gap.startswith("1 ") else "versions"
+    message = f"{dependency.name} {dependency.locked} is {gap} {noun} behind {standing.latest}"
+    if standing.days_behind is not None and standing.days_behind > 1:
+        message += f" ({standing.days_behind:,} days)"
+    return message
+
+
+def _deprecated(dependency: Dependency, standing: Standing) -> str | None:
+    if not standing.deprecated:
+        return None
+    return f"{dependency.name} {dependency.locked} is deprecated: {standing.deprecated}"
+
+
+def _unknown(dependency: Dependency, standing: Standing) -> str | None:
+    if standing.state is not Staleness.UNKNOWN:
+        return None
+    # A peer or a host need not be installed, so the registry's answer is all that is needed.
+    if dependency.kind in (PEER, ENGINE) and standing.latest:
+        return None
+    return f"{dependency.name} could not be checked: {standing.reason}"
+
+
+def _unsupported(dependency: Dependency, standing: Standing) -> str | None:
+    """Checks that the range in which a peer or a host is supported holds its latest release."""
+    if dependency.kind == ENGINE:
+        supported = dependency.written
+    elif dependency.kind == PEER and dependency.spec.kind is not Kind.TAG:
+        supported = dependency.spec.selector
+    else:
+        return None
+    if not standing.latest or supported == "*" or versions.satisfies(standing.latest, supported):
+        return None
+    current = f"{dependency.name}, {standing.latest}"
+    return f"{dependency.kind} allows {supported}, which excludes the current {current}"

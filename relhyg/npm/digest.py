@@ -1,4 +1,4 @@
-"""What a registry last said about a package, kept on disk. A bad cache only costs time."""
+"""Keeps on disk a digest of what a registry last said about each package."""
 
 import contextlib
 import hashlib
@@ -15,6 +15,8 @@ _SIZE_LIMIT = 32 * files.MIB
 
 
 class Digest(msgspec.Struct):
+    """A packument cut down to the fields that relhyg reads."""
+
     packument: Packument
     is_whole: bool  # Otherwise it holds the latest release alone.
     etag: str | None
@@ -24,21 +26,27 @@ class Digest(msgspec.Struct):
         return 0 <= now - self.checked_at < FRESH_SECONDS
 
 
-class Store:
+class DigestStore:
+    """A cache of digests. One that cannot be read or written only costs a request."""
+
     def __init__(self, own_cache: Path) -> None:
         self._folder = own_cache / "digests-1"
-
-    def _path(self, key: str) -> Path:
-        return self._folder / hashlib.sha256(key.encode(errors="replace")).hexdigest()
 
     def read(self, key: str) -> Digest | None:
         try:
             data = files.read_bytes(self._path(key), _SIZE_LIMIT)
-            return msgspec.json.decode(data, type=Digest) if data else None
+            if not data:
+                return None
+            return msgspec.json.decode(data, type=Digest)
         except (FileError, msgspec.DecodeError, ValueError, RecursionError):
             return None
 
     def write(self, key: str, digest: Digest) -> None:
         with contextlib.suppress(OSError):
+            # Digests can describe private packages, so only the user may read them.
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             files.write_atomically(self._path(key), msgspec.json.encode(digest))
+
+    def _path(self, key: str) -> Path:
+        name = hashlib.sha256(key.encode(errors="replace")).hexdigest()
+        return self._folder / name

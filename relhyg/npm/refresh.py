@@ -1,4 +1,8 @@
-"""Renews a package's digest with as few bytes as will do."""
+"""Renews a package's digest, and fetches as few bytes as it can to do so.
+
+A whole packument can be megabytes. Most registries also serve the latest release alone, at
+`/NAME/latest`, and that is enough for a dependency that is up to date.
+"""
 
 from collections.abc import Callable
 
@@ -11,65 +15,89 @@ from relhyg.npm.settings import Address
 from relhyg.system import http
 from relhyg.system.http.client import Client
 
+_NOT_MODIFIED = 304
 
-class _Manifest(Release, kw_only=True, gc=False):
+
+class _LatestRelease(Release, kw_only=True, gc=False):
     version: str
 
 
 class Refresher:
-    """Safe to share between threads."""
+    """Fetches digests. One instance can be shared between threads."""
 
     def __init__(self, client: Client, now: float) -> None:
         self._client = client
         self._now = now
-        self._lacking_small_route: set[str] = set()
+        self._registries_without_latest_route: set[str] = set()
 
     def refresh(
         self,
         address: Address,
         package: str,
-        old: Digest | None,
-        will_do: Callable[[Packument], bool],
+        cached: Digest | None,
+        latest_is_enough: Callable[[Packument], bool],
     ) -> Digest:
-        """`will_do` says whether the latest release alone is enough."""
-        is_lacking = False
-        if address.url not in self._lacking_small_route and (not old or will_do(old.packument)):
-            small = self._latest(address, package, old if old and not old.is_whole else None)
-            if small and will_do(small.packument):
-                return small
-            is_lacking = small is None
-        whole = self.whole(address, package, old)
-        if is_lacking and whole.packument.tagged("latest"):
-            self._lacking_small_route.add(address.url)
+        """Returns the latest release alone if that is enough, and else the whole packument."""
+        if address.url in self._registries_without_latest_route:
+            return self.whole(address, package, cached)
+        if cached is not None and not latest_is_enough(cached.packument):
+            return self.whole(address, package, cached)
+
+        latest = self._latest(address, package, cached)
+        if latest is not None and latest_is_enough(latest.packument):
+            return latest
+        whole = self.whole(address, package, cached)
+        # The package does have a latest release, so it is the route that is missing.
+        if latest is None and whole.packument.tagged("latest"):
+            self._registries_without_latest_route.add(address.url)
         return whole
 
-    def whole(self, address: Address, package: str, old: Digest | None) -> Digest:
-        old = old if old and old.is_whole else None
-        response = registry.get(self._client, address, address.of(package), _headers(old))
-        if old and response.status == 304:
-            return msgspec.structs.replace(old, checked_at=self._now)
+    def whole(self, address: Address, package: str, cached: Digest | None) -> Digest:
+        """Returns a digest of all the package's releases."""
+        if cached is not None and not cached.is_whole:
+            cached = None  # Its ETag belongs to the other route.
+        response = registry.get(self._client, address, address.of(package), _headers(cached))
+        if cached is not None and response.status == _NOT_MODIFIED:
+            return self._confirmed(cached)
         packument = registry.read_packument(response, address)
         for release in packument.versions.values():
-            release.engines = None
-        return Digest(packument, True, response.headers.get("etag"), self._now)
+            release.engines = None  # No reader of a digest needs them.
+        etag = response.headers.get("etag")
+        return Digest(packument, is_whole=True, etag=etag, checked_at=self._now)
 
-    def _latest(self, address: Address, package: str, old: Digest | None) -> Digest | None:
-        """None if the registry lacks this route, which each one says in its own way."""
+    def _latest(self, address: Address, package: str, cached: Digest | None) -> Digest | None:
+        """Returns a digest of the latest release, or None if the registry does not serve one."""
+        if cached is not None and cached.is_whole:
+            cached = None  # Its ETag belongs to the other route.
         url = f"{address.of(package)}/latest"
+        headers = _headers(cached)
         try:
-            response = self._client.request(url, _headers(old), address.credential, retry_5xx=False)
-            if old and response.status == 304:
-                return msgspec.structs.replace(old, checked_at=self._now)
-            found = registry.decode(response, _Manifest, address)
+            response = self._client.request(url, headers, address.credential, retry_5xx=False)
+            if cached is not None and response.status == _NOT_MODIFIED:
+                return self._confirmed(cached)
+            latest = registry.decode(response, _LatestRelease, address)
         except http.HttpError as error:
-            if isinstance(error, http.RateLimited) or (
-                isinstance(error, http.Unreachable) and not error.status
-            ):
+            if _affects_every_route(error):
                 raise
-            return None
-        packument = Packument({"latest": found.version}, {found.version: Release(found.deprecated)})
-        return Digest(packument, False, response.headers.get("etag"), self._now)
+            return None  # Each registry has its own way to say that it lacks the route.
+        packument = Packument(
+            tags={"latest": latest.version},
+            versions={latest.version: Release(latest.deprecated)},
+        )
+        etag = response.headers.get("etag")
+        return Digest(packument, is_whole=False, etag=etag, checked_at=self._now)
+
+    def _confirmed(self, cached: Digest) -> Digest:
+        return msgspec.structs.replace(cached, checked_at=self._now)
 
 
-def _headers(old: Digest | None) -> dict[str, str]:
-    return {"Accept": registry.FULL} | ({"If-None-Match": old.etag} if old and old.etag else {})
+def _affects_every_route(error: http.HttpError) -> bool:
+    gave_no_answer = isinstance(error, http.Unreachable) and not error.status
+    return gave_no_answer or isinstance(error, http.RateLimited)
+
+
+def _headers(cached: Digest | None) -> dict[str, str]:
+    headers = {"Accept": registry.FULL}
+    if cached is not None and cached.etag:
+        headers["If-None-Match"] = cached.etag
+    return headers

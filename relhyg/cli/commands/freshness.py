@@ -1,4 +1,4 @@
-"""The flags of `freshness`."""
+"""The `freshness` command."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
+from relhyg import findings
 from relhyg.cli import flags
 from relhyg.cli.invocation import invoked
+from relhyg.errors import RelhygError, UsageError
 
 
 class Failure(StrEnum):
@@ -63,18 +65,43 @@ def freshness(
 
     Example: relhyg freshness --fail-on deprecated
     """
-    from relhyg.cli.commands import freshness_run
+    from relhyg.cli.output import freshness_report
+    from relhyg.freshness.judge import FreshnessPolicy, judge
+    from relhyg.freshness.project import workspaces
+    from relhyg.freshness.registries.lookup import LookupMode
+    from relhyg.freshness.survey import SurveyRequest, survey
+    from relhyg.repo.checkout import Checkout
 
-    asked = freshness_run.Flags(
-        only or [],
-        max_minors,
-        fail_on or [],
-        everything,
-        offline,
-        refresh,
-        publish,
-        registry,
-        allow_host or [],
-    )
     with invoked(output_format, ("findings", "dependencies")) as run:
-        raise typer.Exit(freshness_run.report_on(run, path, asked))
+        if offline and (refresh or publish):
+            raise UsageError("--offline goes with neither --refresh nor --publish")
+        folder = workspaces.locate((run.machine.cwd / path).resolve())
+        checkout = Checkout(run.machine, folder)
+        settings = checkout.settings.freshness
+        request = SurveyRequest(
+            folder=folder,
+            only=only or settings.only,
+            registry=registry,
+            allowed_hosts=allow_host or [],
+            mode=LookupMode(offline, refresh, settings.deadline),
+        )
+        policy = FreshnessPolicy(
+            max_minors=settings.max_minors if max_minors is None else max_minors,
+            fail_on=fail_on or settings.fail_on,
+            ignore=settings.ignore,
+        )
+
+        with run.err.progress("Asking the registry") as on_progress:
+            surveyed = survey(checkout, request, on_progress)
+        report = judge(surveyed, policy)
+        freshness_report.show(run, report, everything)
+
+        if publish:
+            from relhyg.freshness import dashboard  # It loads requests, which is slow.
+
+            page = freshness_report.as_markdown(report, everything)
+            try:
+                run.err.paragraph(dashboard.publish(checkout, checkout.relative(folder), page))
+            except RelhygError as error:
+                run.warn(f"the report was not published: {error}")
+        raise typer.Exit(findings.exit_code(report.findings))

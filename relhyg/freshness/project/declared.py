@@ -1,141 +1,102 @@
 """Each declared dependency with its locked version, after catalogs and overrides."""
 
-import re
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any, NamedTuple
-from urllib.parse import unquote
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from relhyg.formats import parsed
-from relhyg.freshness.project.lockfiles import Lock
+from relhyg.freshness.project.lockfiles import ProjectLock
 from relhyg.freshness.project.lockfiles.locked import LOCAL, Locked, Query
+from relhyg.freshness.project.overrides import Overrides, Replacements, admits, spec_in_force
+from relhyg.freshness.project.selectors import plain_selector
 from relhyg.freshness.project.workspaces import PEER, Project, Workspace
-from relhyg.npm import spec, versions
-from relhyg.npm.spec import Kind, Spec
+from relhyg.npm.spec import Spec
 
-# An override's key: `name`, `name@range`, and those after `**/`, `parent/` or `parent>`.
-_OVERRIDDEN = re.compile(rf"(?:\*\*/)?(?:({spec.NAME})[/>](?:\*\*/)?)??({spec.NAME})(?:@(.+))?")
+# The kinds of dependency besides the sections of a package.json.
+ENGINE = "engines.opencode"
+PIN = "pin"
 
 
 class Dependency(NamedTuple):
     name: str
     workspace: str
     kind: str
-    written: str
+    written: str  # the selector as it stands in the file
     spec: Spec  # the one in force; it has no package unless it comes from a registry
     locked: str | None
     path: str
     line: int | None
     remark: str | None = None
 
+    @property
+    def package(self) -> str:
+        """The name in the registry, which for an alias is not the declared name."""
+        return self.spec.package or self.name
+
+    def is_matched_by(self, matches: Callable[[str], bool]) -> bool:
+        return matches(self.name) or matches(self.package)
+
 
 class Resolver:
-    def __init__(self, project: Project, lock: Lock) -> None:
+    """Joins a project's declarations with its overrides and its lockfile."""
+
+    def __init__(self, project: Project, lock: ProjectLock) -> None:
+        self._project = project
         self._lock = lock
-        self._siblings = {
-            w.name: parsed.text_at(w.manifest, "version") for w in project.workspaces[1:]
+        self._overrides = Overrides(project, lock.manager)
+        self._workspace_versions = {
+            workspace.name: parsed.text_at(workspace.manifest, "version") or ""
+            for workspace in project.workspaces[1:]
         }
-        root = project.manifest
-        self._catalog_holders = (project.pnpm, project.yarn, parsed.table(root, "workspaces"), root)
-        self._overrides: dict[tuple[str | None, str], dict[str | None, str]] = {}
-        for (parent, name, scope), selector in _overrides(project, lock.manager):
-            self._overrides.setdefault((parent, name), {})[scope] = self._selector(name, selector)
 
     def dependencies(self, workspace: Workspace, path: str) -> Iterator[Dependency]:
-        seen: dict[str, Locked] = {}
+        """Yields what a workspace declares. `path` is its manifest's, as the report shows it."""
+        locked_by_name: dict[str, Locked] = {}
         for kind, name, written in workspace.declarations():
-            selector = self._selector(name, written)
-            overrides = {} if kind == PEER else self._overrides_of(name, workspace)
-            override = overrides.get(selector) or overrides.get(None)
-            locked = seen.get(name) if kind == PEER else None
-            locked = locked or self._lock.find(Query(workspace.path, name, selector, override))
-            wanted, remark = _in_force(name, selector, overrides, locked)
-            if locked:
-                seen[name] = locked
-            elif self._is_sibling(wanted):
-                locked = LOCAL
-            if locked and wanted.package and (locked.is_local or locked.package):
-                wanted = wanted._replace(package=locked.package)
-            version = locked.version if locked and wanted.package else None
-            line = workspace.lines.get((kind, name))
+            selector = plain_selector(self._project, name, written)
+            replacements: Replacements = {}
+            if kind != PEER:
+                replacements = self._overrides.of(name, workspace.name)
+
+            # Peers come last, and use the copy that another declaration has installed.
+            if kind == PEER and name in locked_by_name:
+                locked: Locked | None = locked_by_name[name]
+            else:
+                override = replacements.get(selector) or replacements.get(None)
+                locked = self._lock.find(Query(workspace.path, name, selector, override))
+            version = None
+            if locked is not None:
+                locked_by_name[name] = locked
+                version = locked.version
+
+            wanted, remark = spec_in_force(name, selector, replacements, version)
+            wanted = self._with_real_package(wanted, locked)
             yield Dependency(
-                name, workspace.path, kind, written, wanted, version, path, line, remark
+                name=name,
+                workspace=workspace.path,
+                kind=kind,
+                written=written,
+                spec=wanted,
+                locked=version if wanted.package else None,
+                path=path,
+                line=workspace.lines.get((kind, name)),
+                remark=remark,
             )
 
-    def _overrides_of(self, name: str, workspace: Workspace) -> dict[str | None, str]:
-        """By the range that each applies to."""
-        return self._overrides.get((None, name), {}) | self._overrides.get(
-            (workspace.name, name), {}
-        )
+    def _with_real_package(self, wanted: Spec, locked: Locked | None) -> Spec:
+        """Corrects a spec's package where the lockfile shows another one, or a local copy."""
+        if not wanted.package:
+            return wanted
+        if locked is None and self._is_workspace(wanted):
+            locked = LOCAL  # Yarn 1 leaves workspaces out of its lockfile.
+        if locked is None:
+            return wanted
+        if locked.is_local:
+            return wanted._replace(package=None)
+        if locked.package:
+            return wanted._replace(package=locked.package)
+        return wanted
 
-    def _selector(self, name: str, written: str) -> str:
-        if written.startswith("catalog:"):
-            catalog = written.removeprefix("catalog:").strip() or "default"
-            keys = [("catalogs", catalog, name), *[("catalog", name)] * (catalog == "default")]
-            found = (
-                parsed.text_at(holder, *each) for holder in self._catalog_holders for each in keys
-            )
-            written = next(filter(None, found), written)
-        if written.startswith("patch:"):  # Yarn's patch of a published version
-            written = spec.split(unquote(written.removeprefix("patch:").partition("#")[0]))[1]
-        return _without_protocol(written)
-
-    def _is_sibling(self, wanted: Spec) -> bool:
-        """Yarn 1 does not lock a workspace."""
-        if wanted.package not in self._siblings:
+    def _is_workspace(self, wanted: Spec) -> bool:
+        if wanted.package not in self._workspace_versions:
             return False
-        return wanted.selector == "*" or admits(wanted, self._siblings[wanted.package] or "")
-
-
-def admits(wanted: Spec, version: str) -> bool:
-    if wanted.kind is Kind.VERSION:
-        return versions.same(wanted.selector, version)
-    return wanted.kind is Kind.TAG or versions.satisfies(version, wanted.selector)
-
-
-def _without_protocol(selector: str) -> str:
-    """Berry may write a plain range as `npm:^1`."""
-    return (
-        selector[4:] if re.fullmatch(r"npm:(?:[\^~<>=*]|\d+(?:\.|$))[^@]*", selector) else selector
-    )
-
-
-_resolve = lru_cache(maxsize=None)(spec.resolve)
-
-
-def _in_force(
-    name: str, selector: str, overrides: dict[str | None, str], locked: Locked | None
-) -> tuple[Spec, str | None]:
-    """Managers differ in which overrides reach a direct dependency; the lockfile shows it."""
-    declared, version = _resolve(name, selector), locked and locked.version
-    for scope in sorted(overrides, key=lambda each: (each != selector, each is not None)):
-        forced = _resolve(name, overrides[scope])
-        if not version:
-            if forced.selector == "-":
-                return declared._replace(package=None), "removed by an override"
-            applies = scope in (selector, None)
-        elif not forced.package:
-            applies = not admits(declared, version)
-        else:
-            is_meant = scope in (selector, None) or versions.satisfies(version, scope or "")
-            applies = admits(forced, version) and (is_meant or not admits(declared, version))
-        if applies and forced != declared:
-            return forced, f"overridden to {overrides[scope]}"
-    if selector.startswith("catalog:"):
-        return _resolve(name, version or "*"), "its catalog does not list it"
-    return declared, None
-
-
-def _overrides(project: Project, manager: str) -> Iterator[tuple[tuple[Any, str, Any], str]]:
-    """By parent, name and the range that they apply to."""
-    root = project.manifest
-    npm, yarn = parsed.table(root, "overrides"), parsed.table(root, "resolutions")
-    pnpm = parsed.table(root, "pnpm", "overrides") | parsed.table(project.pnpm, "overrides")
-    own = {name: selector for _, name, selector in project.workspaces[0].declarations()}
-    for key, value in {"npm": npm, "yarn": yarn, "pnpm": yarn | pnpm, "bun": yarn | npm}[
-        manager
-    ].items():
-        selector = value if isinstance(value, str) else parsed.text_at(value, ".")
-        selector = own.get(selector[1:]) if selector and selector.startswith("$") else selector
-        if selector and (match := _OVERRIDDEN.fullmatch(key)):
-            yield (match[1], match[2], match[3] and _without_protocol(match[3])), selector
+        return wanted.selector == "*" or admits(wanted, self._workspace_versions[wanted.package])

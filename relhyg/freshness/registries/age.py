@@ -1,64 +1,103 @@
 """The project's minimum release age, as its package manager applies it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from relhyg.errors import UsageError
 from relhyg.formats import globs
-from relhyg.freshness.project.lockfiles import Lock
-from relhyg.freshness.registries.dialects import AGE, EXEMPT, Source
+from relhyg.freshness.project.lockfiles import ProjectLock
+from relhyg.freshness.registries.dialects.source import AGE, AGE_EXEMPTIONS, SettingsSource
 from relhyg.npm import npmrc, spec, versions
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import Rules
 from relhyg.npm.settings import NpmSettings
 from relhyg.system.machine import Machine
 
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "": 60, "h": 3600, "d": 86400, "w": 604800}
-_AGE_OR_DATE = re.compile(r"\d{1,7}(?:ms|[smhdw])?|\d{4}-\d\d-\d\d")
-_A_DAY_BY_DEFAULT_FROM = {"pnpm": "11.0.0", "yarn": "4.15.0"}
+_DURATION = re.compile(r"(?P<count>\d{1,10}(?:\.\d+)?) *(?P<unit>ms|[smhdw]|)")
+_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "": 60, "h": 3600, "d": 86400, "w": 604800}
+_MAX_SECONDS = 10**10  # Much more would give a date before the year 1.
+_DURATION_OR_DATE = re.compile(r"\d{1,7}(?:ms|[smhdw])?|\d{4}-\d\d-\d\d")
+_WAITS_A_DAY_SINCE = {"pnpm": "11.0.0", "yarn": "4.15.0"}
 
 
-def _expanded(layer: Layer, machine: Machine) -> Layer:
-    """Only what comes out as a duration or a date: an error would quote anything else."""
-    values = {key: npmrc.expand(value, machine.env) for key, value in layer.values.items()}
-    usable = {key: value for key, value in values.items() if _AGE_OR_DATE.fullmatch(value)}
-    return Layer(layer.source, layer.values | usable)
+class AgeExemption(NamedTuple):
+    matches: Callable[[str], bool]
+    versions: str  # a range, or empty for all
 
 
 class AgeLimit:
-    def __init__(self, sources: Sequence[Source], lock: Lock, machine: Machine) -> None:
+    def __init__(
+        self, sources: Sequence[SettingsSource], lock: ProjectLock, machine: Machine
+    ) -> None:
+        layers = [_with_ages_expanded(source.layer, machine.env) for source in sources]
+        self._settings = NpmSettings(layers, machine, None)
         self._now = machine.now
-        self._settings = NpmSettings(
-            [_expanded(each.layer, machine) for each in sources], machine, None
-        )
         if lock.manager == "npm":
             gate = self._settings.age_gate()
             self._before = gate.before if gate else None
+            exemptions = self._settings.get("min-release-age-exclude")
         else:
-            since = _A_DAY_BY_DEFAULT_FROM.get(lock.manager)
-            has_default = (
-                since
-                and lock.manager_version
-                and not versions.is_above(since, lock.manager_version)
-            )
-            self._before = self._cutoff(self._settings.get(AGE) or ("1d" if has_default else "0"))
-        listed = self._settings.get("min-release-age-exclude" if lock.manager == "npm" else EXEMPT)
-        entries = (spec.split(each.strip()) for each in re.split("[\n,]", listed or ""))
-        self._exempt = [
-            (globs.names([name]), wanted.removeprefix("npm:")) for name, wanted in entries
-        ]
+            duration = self._settings.get(AGE) or _default_duration(lock)
+            self._before = _cutoff(duration, self._now)
+            exemptions = self._settings.get(AGE_EXEMPTIONS)
+        self._exemptions = _parse_exemptions(exemptions or "")
 
     def rules(self, package: str) -> Rules:
-        scoped = self._settings.get(f"{spec.scope_of(package)}:{AGE}")
-        before = self._cutoff(scoped) if scoped else self._before
-        exempt = [wanted for matches, wanted in self._exempt if before and matches(package)]
-        return Rules() if "" in exempt else Rules(before, exempt=" || ".join(exempt))
+        """Returns which releases of a package are old enough to be installed."""
+        before = self._before
+        for_scope = self._settings.get(f"{spec.scope_of(package)}:{AGE}")
+        if for_scope:
+            before = _cutoff(for_scope, self._now)
+        if before is None:
+            return Rules()
 
-    def _cutoff(self, duration: str) -> datetime | None:
-        match = re.fullmatch(r"(\d{1,10}(?:\.\d+)?) *(ms|[smhdw]|)", duration.strip())
-        if not match:
-            hint = "write minutes for pnpm, seconds for Bun, or a duration such as 3d for Yarn"
-            raise UsageError("the minimum release age cannot be understood", hint)
-        seconds = min(float(match[1]) * _SECONDS[match[2]], 10**10)
-        return self._now - timedelta(seconds=seconds) if seconds else None
+        exempt_ranges = [each.versions for each in self._exemptions if each.matches(package)]
+        if "" in exempt_ranges:
+            return Rules()
+        return Rules(before, exempt=" || ".join(exempt_ranges))
+
+
+def _with_ages_expanded(layer: Layer, env: Mapping[str, str]) -> Layer:
+    """Expands a value only if that gives a duration or a date.
+
+    An error message quotes a value that it cannot understand, and a variable may hold a secret.
+    """
+    values = dict(layer.values)
+    for key, written in layer.values.items():
+        expanded = npmrc.expand(written, env)
+        if _DURATION_OR_DATE.fullmatch(expanded):
+            values[key] = expanded
+    return Layer(layer.source, values)
+
+
+def _default_duration(lock: ProjectLock) -> str:
+    since = _WAITS_A_DAY_SINCE.get(lock.manager)
+    if since is None or lock.manager_version is None:
+        return "0"
+    if versions.is_above(since, lock.manager_version):
+        return "0"
+    return "1d"
+
+
+def _cutoff(duration: str, now: datetime) -> datetime | None:
+    """Returns the time by which a release must have been published, or None for no limit."""
+    match = _DURATION.fullmatch(duration.strip())
+    if not match:
+        hint = "write minutes for pnpm, seconds for Bun, or a duration such as 3d for Yarn"
+        raise UsageError("the minimum release age cannot be understood", hint)
+    seconds = float(match["count"]) * _SECONDS_IN[match["unit"]]
+    if seconds == 0:
+        return None
+    return now - timedelta(seconds=min(seconds, _MAX_SECONDS))
+
+
+def _parse_exemptions(listed: str) -> list[AgeExemption]:
+    """Each entry is a pattern of names, perhaps followed by `@` and a range."""
+    exemptions = []
+    for entry in re.split("[\n,]", listed):
+        pattern, wanted = spec.split(entry.strip())
+        if pattern:
+            exemptions.append(AgeExemption(globs.names([pattern]), wanted.removeprefix("npm:")))
+    return exemptions

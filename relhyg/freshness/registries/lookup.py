@@ -1,4 +1,4 @@
-"""One look-up per package: from the digests on disk, or else from its registry."""
+"""Looks each package up once: in the digests on disk, or else in its registry."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -6,73 +6,97 @@ from typing import NamedTuple
 
 from relhyg.errors import RelhygError
 from relhyg.freshness.registries.routes import Registries, Route
-from relhyg.npm.digest import Digest, Store
+from relhyg.npm.digest import Digest, DigestStore
 from relhyg.npm.packument import Packument
 from relhyg.system import parallel
 from relhyg.system.machine import Machine
 
 THREADS = 48
 SILENCE_SECONDS = 10
-WillDo = Callable[[Packument], bool] | None  # whether the latest release alone is enough, if ever
-Answer = tuple[str, Digest | RelhygError]
+
+# Says, given a package's latest release, whether the other releases can go unfetched.
+LatestIsEnough = Callable[[Packument], bool]
+PackageAnswer = tuple[str, Digest | RelhygError]
 
 
-class Mode(NamedTuple):
+class LookupMode(NamedTuple):
     offline: bool
     refresh: bool
-    deadline: int  # seconds
+    deadline: int  # in seconds, for all the requests together
+
+
+class _DueLookup(NamedTuple):
+    route: Route
+    cached: Digest | None
+    latest_is_enough: LatestIsEnough | None
 
 
 def answers(
-    needs: Mapping[str, WillDo], registries: Registries, machine: Machine, mode: Mode
-) -> Iterator[Answer]:
-    store, now = Store(machine.own_cache()), machine.now.timestamp()
-    due: dict[str, tuple[Route, Digest | None]] = {}
-    for package, will_do in needs.items():
+    questions: Mapping[str, LatestIsEnough | None],
+    registries: Registries,
+    machine: Machine,
+    mode: LookupMode,
+) -> Iterator[PackageAnswer]:
+    """Yields each package with its digest or its error, as soon as that is known.
+
+    `questions` maps a package to None if its whole packument is needed in any case.
+    """
+    store = DigestStore(machine.own_cache())
+    now = machine.now.timestamp()
+    due = {}
+    for package, latest_is_enough in questions.items():
         route = registries.route(package)
         if isinstance(route, RelhygError):
             yield package, route
             continue
-        old = store.read(_key(route, package))
-        is_enough = old and (old.is_whole or (will_do and will_do(old.packument)))
-        if old and is_enough and (mode.offline or (old.is_fresh(now) and not mode.refresh)):
-            yield package, old
+        cached = store.read(_cache_key(route, package))
+        if cached and _is_recent(cached, mode, now) and _is_enough(cached, latest_is_enough):
+            yield package, cached
         elif mode.offline:
             yield package, RelhygError("not in the cache", "run once without --offline")
         else:
-            due[package] = route, old
+            due[package] = _DueLookup(route, cached, latest_is_enough)
     if due:
-        yield from _fetch(due, needs, store, now, mode.deadline)
+        yield from _fetch_all(due, store, now, mode.deadline)
 
 
-def _key(route: Route, package: str) -> str:
-    """What came through another proxy, or unverified, must not pass for the registry's word."""
+def _cache_key(route: Route, package: str) -> str:
+    # An answer that came through another proxy, or unverified, must not pass for the registry's.
     return f"{route.address.of(package)} {route.network}"
 
 
-def _fetch(
-    due: Mapping[str, tuple[Route, Digest | None]],
-    needs: Mapping[str, WillDo],
-    store: Store,
-    now: float,
-    seconds: int,
-) -> Iterator[Answer]:
+def _is_recent(cached: Digest, mode: LookupMode, now: float) -> bool:
+    if mode.offline:
+        return True
+    return cached.is_fresh(now) and not mode.refresh
+
+
+def _is_enough(cached: Digest, latest_is_enough: LatestIsEnough | None) -> bool:
+    if cached.is_whole:
+        return True
+    return latest_is_enough is not None and latest_is_enough(cached.packument)
+
+
+def _fetch_all(
+    due: Mapping[str, _DueLookup], store: DigestStore, now: float, seconds: int
+) -> Iterator[PackageAnswer]:
+    # These load requests, which is slow, and which a run from the cache does not need.
     from relhyg.npm.refresh import Refresher
     from relhyg.system.http.client import Client
 
     deadline = time.monotonic() + seconds
-    networks = {route.network for route, _ in due.values()}
-    refreshers = {
-        each: Refresher(Client(each, deadline, SILENCE_SECONDS), now) for each in networks
-    }
+    refreshers = {}
+    for network in {lookup.route.network for lookup in due.values()}:
+        refreshers[network] = Refresher(Client(network, deadline, SILENCE_SECONDS), now)
 
     def fetch(package: str) -> Digest:
-        (route, old), will_do = due[package], needs[package]
-        if will_do:
-            digest = refreshers[route.network].refresh(route.address, package, old, will_do)
+        route, cached, latest_is_enough = due[package]
+        refresher = refreshers[route.network]
+        if latest_is_enough is None:
+            digest = refresher.whole(route.address, package, cached)
         else:
-            digest = refreshers[route.network].whole(route.address, package, old)
-        store.write(_key(route, package), digest)
+            digest = refresher.refresh(route.address, package, cached, latest_is_enough)
+        store.write(_cache_key(route, package), digest)
         return digest
 
     return parallel.gather(fetch, due, deadline, THREADS)

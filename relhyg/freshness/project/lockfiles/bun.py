@@ -1,4 +1,4 @@
-"""bun.lock."""
+"""Reads bun.lock."""
 
 from relhyg.formats import jsonc, parsed
 from relhyg.freshness.project.lockfiles.locked import Finder, Locked, Query, from_reference
@@ -9,9 +9,15 @@ def read(text: str, source: object) -> Finder:
     packages = parsed.table(lock, "packages")
 
     def find(query: Query) -> Locked | None:
+        record = packages.get(query.name)
         # What a workspace does not share with the root stands under the workspace's name.
-        owner = parsed.text_at(lock, "workspaces", query.workspace, "name")
-        record = (owner and packages.get(f"{owner}/{query.name}")) or packages.get(query.name)
-        return from_reference(str(record[0])) if isinstance(record, list) and record else None
+        workspace_name = parsed.text_at(lock, "workspaces", query.workspace, "name")
+        if workspace_name:
+            record = packages.get(f"{workspace_name}/{query.name}") or record
+        # A record is a list that starts with `name@version`.
+        fields = parsed.items(record)
+        if not fields:
+            return None
+        return from_reference(str(fields[0]))
 
     return find

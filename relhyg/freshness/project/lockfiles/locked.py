@@ -7,27 +7,33 @@ from relhyg.npm import spec, versions
 
 
 class Query(NamedTuple):
-    workspace: str
+    """Asks which version one declaration is locked at."""
+
+    workspace: str  # its path from the project's root
     name: str
     selector: str
-    override: str | None
+    override: str | None  # the selector that an override puts in its place
 
 
 class Locked(NamedTuple):
     version: str | None
-    package: str | None = None  # where the lockfile names an alias's target
-    is_local: bool = False
+    package: str | None = None  # given where the lockfile names an alias's target
+    is_local: bool = False  # true for all that is not from a registry
 
 
 LOCAL = Locked(None, is_local=True)
+
+# Returns None if the lockfile has no entry for the declaration.
 Finder = Callable[[Query], Locked | None]
 
 
 def from_reference(reference: str) -> Locked:
-    """From `1.2.3` or `name@1.2.3`, with or without `npm:`. All else is not from a registry."""
+    """Reads `1.2.3` or `name@1.2.3`, with or without `npm:`. Anything else counts as local."""
     reference = reference.removeprefix("npm:")
     if versions.parse(reference):
         return Locked(reference)
     package, version = spec.split(reference)
     version = version.removeprefix("npm:")
-    return Locked(version, package) if spec.is_name(package) and versions.parse(version) else LOCAL
+    if spec.is_name(package) and versions.parse(version):
+        return Locked(version, package)
+    return LOCAL

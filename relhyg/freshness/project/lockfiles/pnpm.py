@@ -1,6 +1,7 @@
-"""pnpm-lock.yaml, versions 5, 6 and 9."""
+"""Reads pnpm-lock.yaml, versions 5, 6 and 9."""
 
 import re
+from typing import Any
 
 from relhyg.errors import FileError
 from relhyg.formats import parsed, yaml
@@ -8,22 +9,20 @@ from relhyg.freshness.project.lockfiles.locked import Finder, Locked, Query, fro
 from relhyg.freshness.project.workspaces import KINDS
 from relhyg.system import files
 
-_DOCUMENT = re.compile(r"^lockfileVersion:", re.M)
-_BULK = re.compile(r"^(?:packages|snapshots|time):|^(?:---|\.\.\.)[ \t]*$", re.M)
-# Version 5 writes an alias as /name/1.2.3 and peers after `_`; later ones put them in brackets.
-_REFERENCE = re.compile(r"(?:[^/@:]*/((?:@[^/]+/)?[^/@]+)[/@])?(\d+\.\d+\.\d+[^_(/]*)(?:[_(].*)?")
+_DOCUMENT_START = re.compile(r"^lockfileVersion:", re.MULTILINE)
+_END_OF_IMPORTERS = re.compile(
+    r"^(?:packages|snapshots|time):|^(?:---|\.\.\.)[ \t]*$", re.MULTILINE
+)
+_REFERENCE = re.compile(
+    r"(?:[^/@:]*/(?P<package>(?:@[^/]+/)?[^/@]+)[/@])?"  # An alias was /name/1.2.3 in version 5.
+    r"(?P<version>\d+\.\d+\.\d+[^_(/]*)"
+    r"(?:[_(].*)?"  # Peers follow `_` in version 5, and are in brackets later.
+)
 
 
 def read(text: str, source: object) -> Finder:
-    # Of two documents the project's is the last, and its direct dependencies come before the bulk.
-    starts = [match.start() for match in _DOCUMENT.finditer(text)]
-    if not starts:
-        raise FileError(source, "has no lockfileVersion, so it is not pnpm's")
-    start = max(starts[-1], text.find("\nimporters:", starts[-1]))
-    bulk = _BULK.search(text, start)
-    lock = yaml.parse(
-        text[start : bulk.start() if bulk else None], source, files.line_at(text, start)
-    )
+    lock = _parse_direct_dependencies(text, source)
+    # Old lockfiles of a project without workspaces have the dependencies at the top level.
     importers = parsed.table(lock, "importers") or {".": lock}
 
     def find(query: Query) -> Locked | None:
@@ -31,9 +30,30 @@ def read(text: str, source: object) -> Finder:
             record = parsed.table(importers, query.workspace, kind).get(query.name)
             reference = record if isinstance(record, str) else parsed.text_at(record, "version")
             if reference:
-                if match := _REFERENCE.fullmatch(reference):
-                    return Locked(match[2], match[1])
-                return from_reference(reference.partition("(")[0])
+                return _from_pnpm_reference(reference)
         return None
 
     return find
+
+
+def _parse_direct_dependencies(text: str, source: object) -> dict[str, Any]:
+    """Parses only the part before the long list of packages, as YAML is slow to parse."""
+    documents = list(_DOCUMENT_START.finditer(text))
+    if not documents:
+        raise FileError(source, "has no lockfileVersion, so it is not pnpm's")
+    # pnpm may lock itself in a document of its own, before the project's.
+    start = documents[-1].start()
+    importers_start = text.find("\nimporters:", start)
+    if importers_start >= 0:
+        start = importers_start
+    next_section = _END_OF_IMPORTERS.search(text, start)
+    end = next_section.start() if next_section else len(text)
+    return yaml.parse(text[start:end], source, files.line_at(text, start))
+
+
+def _from_pnpm_reference(reference: str) -> Locked:
+    match = _REFERENCE.fullmatch(reference)
+    if match:
+        return Locked(match["version"], match["package"])
+    without_peers = reference.partition("(")[0]
+    return from_reference(without_peers)

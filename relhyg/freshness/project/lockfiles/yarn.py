@@ -1,35 +1,61 @@
-"""yarn.lock: Yarn 1's own format, and Berry's YAML, which is laid out the same way."""
+"""Reads yarn.lock: Yarn 1's own format, and the YAML of later versions, laid out the same way."""
 
 import re
+from collections.abc import Iterator
 
 from relhyg.freshness.project.lockfiles.locked import Finder, Locked, Query, from_reference
 
-# YAML writes a very long key as `? key`, with the colon on the next line.
-_ENTRY = re.compile(r"^(?:\? (.+)\n:\n?|([^\s#].*):[ \t]*\n)((?:[ \t].*\n?)*+)", re.M)
-_FIELD = re.compile(r'^ {1,2}(version|resolution):? ++"?([^"\s]*)', re.M)
+_ENTRY = re.compile(
+    r"^(?:\? (.+)\n:\n?"  # YAML writes a very long key as `? key`, with the colon on the next line.
+    r"|([^\s#].*):[ \t]*\n)"  # Any other key is an unindented line.
+    r"((?:[ \t].*\n?)*+)",  # The body is the indented lines below it.
+    re.MULTILINE,
+)
+_FIELD = re.compile(r'^ {1,2}(version|resolution):? ++"?([^"\s]*)', re.MULTILINE)
 
 
 def read(text: str, _source: object) -> Finder:
-    entries = {
-        descriptor.strip(' "').partition("::")[0]: body
-        for long_key, key, body in _ENTRY.findall(text)
-        for descriptor in (long_key or key).split(",")
-    }
-    is_berry = "__metadata" in entries
+    bodies = _bodies_by_descriptor(text)
+    is_yarn_1 = "__metadata" not in bodies
 
     def find(query: Query) -> Locked | None:
-        # Berry locks an override in place of what was declared; Yarn 1 keeps both.
-        selectors = (
-            (query.override, query.selector) if is_berry else (query.selector, query.override)
-        )
-        keys = (
-            f"{query.name}@{npm}{each}"
-            for each in selectors
-            if each is not None
-            for npm in ("", "npm:")
-        )
-        fields = dict(_FIELD.findall(next((entries[key] for key in keys if key in entries), "")))
-        reference = fields.get("resolution") or fields.get("version")
-        return from_reference(reference.partition("::")[0]) if reference else None
+        for descriptor in _possible_descriptors(query, is_yarn_1):
+            if descriptor in bodies:
+                return _from_body(bodies[descriptor])
+        return None
 
     return find
+
+
+def _bodies_by_descriptor(text: str) -> dict[str, str]:
+    """An entry's key lists the descriptors, such as `a@^1`, that resolve to it."""
+    bodies = {}
+    for long_key, key, body in _ENTRY.findall(text):
+        for quoted in (long_key or key).split(","):
+            descriptor = _without_parameters(quoted.strip(' "'))
+            bodies[descriptor] = body
+    return bodies
+
+
+def _possible_descriptors(query: Query, is_yarn_1: bool) -> Iterator[str]:
+    # Yarn 1 locks both the declaration and its override; later versions lock only the override.
+    selectors = [query.override, query.selector]
+    if is_yarn_1:
+        selectors.reverse()
+    for selector in selectors:
+        if selector is not None:
+            yield f"{query.name}@{selector}"
+            yield f"{query.name}@npm:{selector}"
+
+
+def _from_body(body: str) -> Locked | None:
+    fields = dict(_FIELD.findall(body))
+    reference = fields.get("resolution") or fields.get("version")
+    if not reference:
+        return None
+    return from_reference(_without_parameters(reference))
+
+
+def _without_parameters(reference: str) -> str:
+    """Drops a suffix such as `::__archiveUrl=...`."""
+    return reference.partition("::")[0]

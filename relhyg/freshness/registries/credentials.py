@@ -1,0 +1,74 @@
+"""Finds the credentials in the settings that are meant for a registry."""
+
+import base64
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from relhyg.freshness.registries.dialects.source import SettingsSource
+from relhyg.freshness.registries.trust import host_in
+from relhyg.npm import npmrc
+
+_NAMES = ("_authtoken", "_auth", "_login", "username", "_password", "certfile", "keyfile")
+
+
+class CredentialSetting(NamedTuple):
+    source: str  # where it is written
+    owner: str  # what it is for: `//host/path/`, `@scope`, or empty for the default registry
+    name: str  # such as `_authToken`
+    value: str
+    needs_trust: bool  # whether it may only go to a trusted host
+
+    def __repr__(self) -> str:
+        return f"CredentialSetting({self.source})"
+
+    def as_npm_setting(self) -> tuple[str, str]:
+        """Returns the key and value under which npm would hold it."""
+        if self.name != "_login":
+            return f"{self.owner}:{self.name}", self.value
+        login = self.value
+        if ":" in login:  # Without a colon it is in base64 already.
+            login = base64.b64encode(login.encode(errors="replace")).decode()
+        return f"{self.owner}:_auth", login
+
+
+def for_registry(
+    url: str,
+    scope: str,
+    is_default: bool,
+    sources: Sequence[SettingsSource],
+    env: Mapping[str, str],
+) -> list[CredentialSetting]:
+    """Returns the credentials for a scope's registry, weakest first, each owned by an address."""
+    place = url.partition(":")[2]
+    for_default = []
+    for_host = []
+    for_scope = []
+    for source in reversed(sources):
+        for credential in _credentials_in(source, env):
+            if credential.owner.startswith("//"):
+                if host_in(credential.owner) == host_in(place):
+                    for_host.append(credential)
+            elif not credential.owner:
+                if is_default:
+                    for_default.append(credential._replace(owner=place))
+            elif credential.owner == scope:
+                for_scope.append(credential._replace(owner=place))
+    return [*for_default, *for_host, *for_scope]
+
+
+def _credentials_in(source: SettingsSource, env: Mapping[str, str]) -> Iterator[CredentialSetting]:
+    for key, written in source.layer.values.items():
+        if source.is_project:
+            key = npmrc.expand(key, env)
+        owner, _, name = key.rpartition(":")
+        if name.lower() not in _NAMES:
+            continue
+        if source.is_project:
+            value = npmrc.expand(written, env)
+            # A token that is written out in the project is no secret from the project.
+            needs_trust = source.links_outside or npmrc.uses_environment(written, env)
+        else:
+            value = written
+            # If the user tied it to no host, the project's settings choose where it goes.
+            needs_trust = not owner.startswith("//")
+        yield CredentialSetting(source.layer.source, owner, name, value, needs_trust)

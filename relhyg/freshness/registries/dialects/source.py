@@ -1,0 +1,70 @@
+"""A source of settings, and the helpers that translate a manager's settings into one.
+
+The keys are npm's, with three additions. A credential may have a scope, or nothing, in place of
+its registry; `_login` holds `user:password`; and `minimum-release-age` is a duration.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from relhyg.formats import parsed
+from relhyg.npm import npmrc
+from relhyg.npm.npmrc import Layer
+
+AGE = "minimum-release-age"
+AGE_EXEMPTIONS = "minimum-release-age-exclude"
+
+
+class SettingsSource(NamedTuple):
+    layer: Layer
+    # A pull request can change a project's file, so its variables are kept as written until
+    # it is known where their values would go.
+    is_project: bool = False
+    # A project's file may be a link to a file elsewhere, whose tokens are not the project's.
+    links_outside: bool = False
+
+
+class NpmSources(NamedTuple):
+    environment: SettingsSource
+    project: SettingsSource
+    user_files: Sequence[SettingsSource]
+
+
+def project_source(root: Path, file: str, values: dict[str, str]) -> SettingsSource:
+    is_inside = (root / file).resolve().is_relative_to(root)
+    return SettingsSource(Layer(file, values), is_project=True, links_outside=not is_inside)
+
+
+def user_source(
+    place: Path | str, values: dict[str, str], env: Mapping[str, str]
+) -> SettingsSource:
+    expanded = {key: npmrc.expand(value, env) for key, value in values.items()}
+    return SettingsSource(Layer(str(place), expanded))
+
+
+def translate(table: object, npm_names: Mapping[str, str], prefix: str = "") -> dict[str, str]:
+    """Returns the settings of `table` that `npm_names` lists, each under its npm name."""
+    written = parsed.table(table)
+    values = {}
+    for name, npm_name in npm_names.items():
+        value = written.get(name)
+        if not value:
+            continue
+        if isinstance(value, list):
+            values[prefix + npm_name] = "\n".join(map(str, value))
+        else:
+            values[prefix + npm_name] = str(value)
+    return values
+
+
+def scope_prefix(scope: object) -> str:
+    """Returns `@scope:` for a scope written with or without its `@`."""
+    return f"@{str(scope).lstrip('@')}:"
+
+
+def registry_prefix(scope: object) -> str:
+    """Like `scope_prefix`, but empty for the names that pnpm and Bun give the default registry."""
+    if scope in ("default", "@"):
+        return ""
+    return scope_prefix(scope)
