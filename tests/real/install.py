@@ -1,5 +1,6 @@
 """Installs the real programs that these tests run. It is the only step that uses the network."""
 
+import os
 import platform
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FOLDER = ROOT / ".real"
 WHEELS = FOLDER / "wheels"
 ACTIONLINT = FOLDER / "actionlint" / "bin" / "actionlint"
+NODE_24 = FOLDER / "node-24" / "bin" / "node"  # npm 12 needs a recent Node.
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
 HOSTS = ("1.2.27", "1.19.5", "2.2.5")
 PLUGINS = (
@@ -28,6 +30,7 @@ TOOLS = {
     "taze": ("taze@21.3.0", "bin/taze.mjs"),
     "npm-6": ("npm@6.14.18", "bin/npm-cli.js"),
     "npm-11": ("npm@11.19.1", "bin/npm-cli.js"),
+    "npm-12": ("npm@12.2.3", "bin/npm-cli.js"),
     "pnpm-7": ("pnpm@7.33.7", "bin/pnpm.cjs"),
     "pnpm-8": ("pnpm@8.15.9", "bin/pnpm.cjs"),
     "pnpm-12": (f"@pnpm/exe.linux-{'arm64' if _ARM else 'x64'}@12.31.0", "pnpm"),
@@ -44,6 +47,14 @@ def folder_of(spec):
 def tool(name):
     spec, program = TOOLS[name]
     return folder_of(spec) / "node_modules" / spec.rpartition("@")[0] / program
+
+
+def path_with_npm(name, folder):
+    """Returns a PATH on which `npm` is that tool, such as npm-12, with a Node that can run it."""
+    folder.mkdir(parents=True)
+    (folder / "npm").symlink_to(tool(name))
+    (folder / "node").symlink_to(NODE_24)
+    return f"{folder}{os.pathsep}{os.environ['PATH']}"
 
 
 def host_package(version):
@@ -98,6 +109,8 @@ def main():
         install(spec)
     if not ACTIONLINT.exists():
         from_conda(ACTIONLINT.parents[1], "actionlint")
+    if not NODE_24.exists():
+        from_conda(NODE_24.parents[1], "nodejs=24.16.0")
     collect_wheels()
 
 
