@@ -5,10 +5,11 @@ A whole packument can be megabytes. Most registries also serve the latest releas
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
 
-from relhyg.npm import registry
+from relhyg.npm import registry, release_notes
 from relhyg.npm.digest import Digest
 from relhyg.npm.packument import Packument, Release
 from relhyg.npm.settings import Address
@@ -16,10 +17,25 @@ from relhyg.system import http
 from relhyg.system.http.client import Client
 
 _NOT_MODIFIED = 304
+_NULL = msgspec.Raw(b"null")
 
 
-class _LatestRelease(Release, kw_only=True, gc=False):
+class _Manifest(msgspec.Struct, gc=False):
+    """What a digest needs of a release. The links stay unparsed, as only the latest's are read."""
+
+    deprecated: Any = None
+    repository: msgspec.Raw = _NULL
+    homepage: msgspec.Raw = _NULL
+
+
+class _LatestRelease(_Manifest, kw_only=True, gc=False):
     version: str
+
+
+class _FullDocument(_Manifest, gc=False):
+    tags: dict[str, Any] = msgspec.field(name="dist-tags", default_factory=dict)
+    versions: dict[str, _Manifest] = {}
+    time: Any = None
 
 
 class Refresher:
@@ -59,11 +75,17 @@ class Refresher:
         response = registry.get(self._client, address, address.of(package), _headers(cached))
         if cached is not None and response.status == _NOT_MODIFIED:
             return self._confirmed(cached)
-        packument = registry.read_packument(response, address)
-        for release in packument.versions.values():
-            release.engines = None  # No reader of a digest needs them.
-        etag = response.headers.get("etag")
-        return Digest(packument, is_whole=True, etag=etag, checked_at=self._now)
+        document = registry.decode(response, _FullDocument, address)
+        releases = {text: Release(each.deprecated) for text, each in document.versions.items()}
+        packument = Packument(document.tags, releases, document.time)
+        latest = document.versions.get(packument.tagged("latest") or "", document)
+        return Digest(
+            registry.with_versions(packument, address),
+            is_whole=True,
+            etag=response.headers.get("etag"),
+            checked_at=self._now,
+            release_notes=_release_notes(latest) or _release_notes(document),
+        )
 
     def _latest(self, address: Address, package: str, cached: Digest | None) -> Digest | None:
         """Returns a digest of the latest release, or None if the registry does not serve one."""
@@ -84,11 +106,25 @@ class Refresher:
             tags={"latest": latest.version},
             versions={latest.version: Release(latest.deprecated)},
         )
-        etag = response.headers.get("etag")
-        return Digest(packument, is_whole=False, etag=etag, checked_at=self._now)
+        return Digest(
+            packument,
+            is_whole=False,
+            etag=response.headers.get("etag"),
+            checked_at=self._now,
+            release_notes=_release_notes(latest),
+        )
 
     def _confirmed(self, cached: Digest) -> Digest:
         return msgspec.structs.replace(cached, checked_at=self._now)
+
+
+def _release_notes(manifest: _Manifest) -> str | None:
+    try:
+        repository = msgspec.json.decode(manifest.repository)
+        homepage = msgspec.json.decode(manifest.homepage)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return None
+    return release_notes.link(repository, homepage)
 
 
 def _affects_every_route(error: http.HttpError) -> bool:

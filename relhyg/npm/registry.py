@@ -1,5 +1,6 @@
 """Asks a registry about packages."""
 
+import json
 from typing import TypeVar
 
 import msgspec
@@ -37,7 +38,11 @@ def get(client: Client, address: Address, url: str, headers: dict[str, str]) -> 
 
 
 def read_packument(response: http.Response, address: Address) -> Packument:
-    packument = decode(response, Packument, address)
+    return with_versions(decode(response, Packument, address), address)
+
+
+def with_versions(packument: Packument, address: Address) -> Packument:
+    """Returns the packument, or raises an HttpError that says why it has no versions."""
     if packument.versions:
         return packument
     # An unpublished package keeps its dates and loses its versions.
@@ -49,9 +54,22 @@ def read_packument(response: http.Response, address: Address) -> Packument:
 def decode(response: http.Response, shape: type[Shape], address: Address) -> Shape:
     """Parses a JSON response into the given type."""
     try:
-        return msgspec.json.decode(response.body, type=shape)
+        return _parse(response.body, shape)
     except (msgspec.DecodeError, ValueError, RecursionError):
         raise _not_metadata(address) from None
+
+
+def _parse(body: bytes, shape: type[Shape]) -> Shape:
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except msgspec.ValidationError:
+        raise
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        # npm reads text that msgspec refuses, such as half an emoji at the end of a readme that
+        # was cut short. Python's own parser reads it too, but takes many times as long.
+        document = json.loads(body.decode("utf-8-sig", errors="replace"))
+        well_formed = json.dumps(document, ensure_ascii=False).encode(errors="replace")
+        return msgspec.json.decode(well_formed, type=shape)
 
 
 def _missing(address: Address, cause: str) -> http.Missing:

@@ -97,6 +97,33 @@ def test_a_bad_cache_only_costs_time(home, freshness):
     assert freshness().json == first
 
 
+@pytest.mark.parametrize("flags", [(), ("--refresh",)])
+@pytest.mark.parametrize(
+    ("sound", "damaged"),
+    [
+        (b'"versions"', b'"versionz"'),
+        (b'"latest":"1.1.0"', b'"latest":"1.0.0"'),
+        (b'"\\"', b'"\\n'),
+    ],
+)
+def test_damage_that_leaves_valid_json_only_costs_time(home, freshness, sound, damaged, flags):
+    first = freshness().json
+    stored = {path: path.read_bytes() for path in home.path.glob("**/digests-1/*")}
+    assert any(sound in data for data in stored.values())
+    for path, data in stored.items():
+        path.write_bytes(data.replace(sound, damaged))
+    assert freshness(*flags).json == first
+
+
+def test_one_packages_digest_does_not_pass_for_anothers(home, freshness):
+    first = freshness().json
+    one, other = home.path.glob("**/digests-1/*")
+    contents = one.read_bytes(), other.read_bytes()
+    other.write_bytes(contents[0])
+    one.write_bytes(contents[1])
+    assert freshness().json == first
+
+
 def test_a_redirect_elsewhere_gets_no_token(home, registry, freshness):
     write(home.path, {".npmrc": f"{registry.url[5:]}:_authToken={SECRET}"})
     with Registry() as other:
