@@ -33,6 +33,7 @@ _RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)")
 class Text(NamedTuple):
     text: str
     style: str = ""  # a key of _COLOURS
+    link: str | None = None  # the web page that a click on it opens, in terminals that can
 
 
 def harmless(text: str) -> str:
@@ -194,6 +195,8 @@ class Terminal:
         if isinstance(part, str):
             return harmless(part)
         text = harmless(part.text)
+        if part.link and self._uses_colour and self.is_interactive:
+            text = f"\x1b]8;;{harmless(part.link)}\x1b\\{text}\x1b]8;;\x1b\\"
         if self._uses_colour and part.style and text:
             return f"\x1b[{_COLOURS[part.style]}m{text}\x1b[0m"
         return text
