@@ -33,12 +33,9 @@ def take_inventory(checkout: Checkout, folder: Path, only: Sequence[str]) -> Inv
         notices.append(Finding("lockfile", Severity.NOTICE, lock.remark))
 
     dependencies = _from_manifests(project, lock, folder, checkout.relative(project.root))
-    for pin in checkout.settings.freshness.pins:
-        found = pins.find(checkout.root, pin, folder)
-        if isinstance(found, Finding):
-            notices.append(found)
-        else:
-            dependencies += found
+    pinned, missing_pins = pins.find_all(checkout, folder)
+    dependencies += pinned
+    notices += missing_pins
 
     if only:
         matches = globs.names(only)
