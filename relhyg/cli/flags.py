@@ -25,6 +25,14 @@ Yes = Annotated[bool, typer.Option("-y", "--yes", help="Do not ask.")]
 Registry = Annotated[
     str | None, typer.Option(metavar="URL", help="Ask this registry, not your configured one.")
 ]
+AllowHost = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="HOST",
+        envvar="RELHYG_ALLOW_HOST",
+        help="Let the project's settings send secrets there.",
+    ),
+]
 PluginNames = Annotated[
     list[str] | None,
     typer.Argument(metavar="[NAME]...", help="Only these plugins, by name or spec."),

@@ -14,11 +14,12 @@ from relhyg.freshness import assess
 from relhyg.freshness.assess import AssessedDependency, Staleness, Standing, Usage
 from relhyg.freshness.project.declared import ENGINE, Dependency
 from relhyg.freshness.project.inventory import Inventory, take_inventory
-from relhyg.freshness.registries import dialects, lookup
+from relhyg.freshness.registries import lookup
 from relhyg.freshness.registries.age import AgeLimit
 from relhyg.freshness.registries.lookup import LatestIsEnough, LookupMode
-from relhyg.freshness.registries.routes import Registries
 from relhyg.npm.packument import Rules
+from relhyg.npm.routing import dialects
+from relhyg.npm.routing.routes import Registries
 from relhyg.repo.checkout import Checkout
 
 # Is told how many packages have been answered for, and how many there are.

@@ -51,14 +51,7 @@ def freshness(
         bool, typer.Option("--publish", help="Keep a PR comment or a dashboard issue up to date.")
     ] = False,
     registry: flags.Registry = None,
-    allow_host: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="HOST",
-            envvar="RELHYG_ALLOW_HOST",
-            help="Let the project's settings send secrets there.",
-        ),
-    ] = None,
+    allow_host: flags.AllowHost = None,
     output_format: flags.ReportFormat = flags.FindingFormat.TEXT,
 ) -> None:
     """Report how far the locked dependencies are behind npm.

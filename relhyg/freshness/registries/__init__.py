@@ -1,1 +1,1 @@
-"""Each package manager's settings, and the look-ups that follow them."""
+"""The look-ups in the registries, and the age gate that applies to their answers."""

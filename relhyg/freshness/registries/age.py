@@ -8,10 +8,10 @@ from typing import NamedTuple
 from relhyg.errors import UsageError
 from relhyg.formats import globs
 from relhyg.freshness.project.lockfiles import ProjectLock
-from relhyg.freshness.registries.dialects.source import AGE, AGE_EXEMPTIONS, SettingsSource
 from relhyg.npm import npmrc, spec, versions
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import Rules
+from relhyg.npm.routing.dialects.source import AGE, AGE_EXEMPTIONS, SettingsSource
 from relhyg.npm.settings import NpmSettings
 from relhyg.system.machine import Machine
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from relhyg.errors import RelhygError
-from relhyg.freshness.registries.routes import Registries, Route
 from relhyg.npm.digest import Digest, DigestStore
 from relhyg.npm.packument import Packument
+from relhyg.npm.routing.routes import Registries, Route
 from relhyg.system import parallel
 from relhyg.system.machine import Machine
 

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from relhyg.formats import parsed, yaml
-from relhyg.freshness.project.workspaces import Project
-from relhyg.freshness.registries.dialects import source
-from relhyg.freshness.registries.dialects.source import NpmSources, SettingsSource
 from relhyg.npm import npmrc
+from relhyg.npm.routing.dialects import source
+from relhyg.npm.routing.dialects.source import NpmSources, ProjectFiles, SettingsSource
 from relhyg.system.machine import Machine
 
 _NPM_NAMES = {
@@ -21,7 +20,7 @@ _NPM_NAMES = {
 }
 
 
-def sources(project: Project, machine: Machine, npm: NpmSources) -> list[SettingsSource]:
+def sources(project: ProjectFiles, machine: Machine, npm: NpmSources) -> list[SettingsSource]:
     folder = _config_folder(machine)
     user_config = folder / "config.yaml"
     return [

@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 
 from relhyg.formats import parsed, toml
-from relhyg.freshness.project.workspaces import Project
-from relhyg.freshness.registries.dialects import source
-from relhyg.freshness.registries.dialects.source import NpmSources, SettingsSource
+from relhyg.npm.routing.dialects import source
+from relhyg.npm.routing.dialects.source import NpmSources, ProjectFiles, SettingsSource
 from relhyg.system import files
 from relhyg.system.machine import Machine
 
@@ -21,7 +20,7 @@ _REGISTRY_NAMES = {"url": "registry", "token": "_authToken", "login": "_login"}
 _BARE_VARIABLE = re.compile(r"(^|:)\$(\w+)(?=:|$)")
 
 
-def sources(project: Project, machine: Machine, npm: NpmSources) -> list[SettingsSource]:
+def sources(project: ProjectFiles, machine: Machine, npm: NpmSources) -> list[SettingsSource]:
     env = machine.env
     in_project = _read_bunfig(project.root / "bunfig.toml")
     in_config = machine.folder("XDG_CONFIG_HOME", ".config") / ".bunfig.toml"

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from relhyg.errors import FileError, RelhygError, UsageError
-from relhyg.freshness.registries import credentials
-from relhyg.freshness.registries.dialects.source import SettingsSource
-from relhyg.freshness.registries.trust import PROXY_KEYS, TrustedHosts, host_in, withheld_message
 from relhyg.npm import default_registry, npmrc, settings, spec
 from relhyg.npm.npmrc import Layer
+from relhyg.npm.routing import credentials
+from relhyg.npm.routing.dialects.source import SettingsSource
+from relhyg.npm.routing.trust import PROXY_KEYS, TrustedHosts, host_in, withheld_message
 from relhyg.npm.settings import Address
 from relhyg.system import http
 from relhyg.system.machine import Machine

@@ -4,9 +4,9 @@ import base64
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from relhyg.freshness.registries.dialects.source import SettingsSource
-from relhyg.freshness.registries.trust import host_in
 from relhyg.npm import npmrc
+from relhyg.npm.routing.dialects.source import SettingsSource
+from relhyg.npm.routing.trust import host_in
 
 _NAMES = ("_authtoken", "_auth", "_login", "username", "_password", "certfile", "keyfile")
 

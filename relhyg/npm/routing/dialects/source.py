@@ -6,7 +6,7 @@ its registry; `_login` holds `user:password`; and `minimum-release-age` is a dur
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from relhyg.formats import parsed
 from relhyg.npm import npmrc
@@ -14,6 +14,19 @@ from relhyg.npm.npmrc import Layer
 
 AGE = "minimum-release-age"
 AGE_EXEMPTIONS = "minimum-release-age-exclude"
+
+
+class ProjectFiles(Protocol):
+    """A project's root, and the two files of settings there that are slow to parse twice."""
+
+    @property
+    def root(self) -> Path: ...
+
+    @property
+    def pnpm(self) -> dict[str, Any]: ...  # pnpm-workspace.yaml
+
+    @property
+    def yarn(self) -> dict[str, Any]: ...  # .yarnrc.yml
 
 
 class SettingsSource(NamedTuple):

@@ -7,8 +7,8 @@ environment, or a token of the user's, to a host that the user has not configure
 from collections.abc import Sequence
 from functools import cached_property
 
-from relhyg.freshness.registries.dialects.source import SettingsSource
 from relhyg.npm import default_registry
+from relhyg.npm.routing.dialects.source import SettingsSource
 from relhyg.system import http
 from relhyg.system.machine import Machine
 

@@ -1,9 +1,13 @@
 """Reads the settings of npm, pnpm, Bun and Yarn, and translates them all to npm's names."""
 
-from relhyg.freshness.project.workspaces import Project
-from relhyg.freshness.registries.dialects import bun, pnpm, yarn
-from relhyg.freshness.registries.dialects.source import NpmSources, SettingsSource, project_source
 from relhyg.npm import npmrc
+from relhyg.npm.routing.dialects import bun, pnpm, yarn
+from relhyg.npm.routing.dialects.source import (
+    NpmSources,
+    ProjectFiles,
+    SettingsSource,
+    project_source,
+)
 from relhyg.system import files
 from relhyg.system.machine import Machine
 
@@ -11,7 +15,7 @@ from relhyg.system.machine import Machine
 _OTHER_MANAGERS = {"pnpm": pnpm.sources, "bun": bun.sources, "yarn": yarn.sources}
 
 
-def read(project: Project, manager: str, machine: Machine) -> list[SettingsSource]:
+def read(project: ProjectFiles, manager: str, machine: Machine) -> list[SettingsSource]:
     """Returns the sources of settings that the package manager obeys, strongest first."""
     npm = _npm_sources(project, machine)
     if manager in _OTHER_MANAGERS:
@@ -19,7 +23,7 @@ def read(project: Project, manager: str, machine: Machine) -> list[SettingsSourc
     return [npm.environment, npm.project, *npm.user_files]
 
 
-def _npm_sources(project: Project, machine: Machine) -> NpmSources:
+def _npm_sources(project: ProjectFiles, machine: Machine) -> NpmSources:
     environment, *user_files = npmrc.user_layers(machine)
     text = files.read_text(project.root / ".npmrc") or ""
     return NpmSources(

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from relhyg.formats import parsed, yaml
-from relhyg.freshness.project.workspaces import Project
-from relhyg.freshness.registries.dialects import source
-from relhyg.freshness.registries.dialects.source import NpmSources, SettingsSource
+from relhyg.npm.routing.dialects import source
+from relhyg.npm.routing.dialects.source import NpmSources, ProjectFiles, SettingsSource
 from relhyg.system import files
 from relhyg.system.machine import Machine
 
@@ -32,7 +31,7 @@ _YARNRC_LINE = re.compile(
 )
 
 
-def sources(project: Project, machine: Machine, npm: NpmSources) -> list[SettingsSource]:
+def sources(project: ProjectFiles, machine: Machine, npm: NpmSources) -> list[SettingsSource]:
     env = machine.env
     user_yml = machine.home / ".yarnrc.yml"
     user_yarnrc = machine.home / ".yarnrc"
