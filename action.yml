@@ -33,7 +33,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: "3.13"
         update-environment: false
@@ -45,4 +45,4 @@ runs:
         RELHYG_PYTHON: ${{ steps.python.outputs.python-path }}
         RELHYG_TAG: ${{ inputs.tag }}
         GH_TOKEN: ${{ inputs.token }}
-      run: sh "$GITHUB_ACTION_PATH/scripts/action"
+      run: exec sh "$GITHUB_ACTION_PATH/scripts/action"

@@ -5,7 +5,13 @@ import shlex
 import subprocess
 import sys
 
-ANNOTATING = (["check-pr"], ["freshness"], ["notes", "lint"])
+ANNOTATING = (
+    ["check-pr"],
+    ["check-package"],
+    ["check-release"],
+    ["freshness"],
+    ["notes", "lint"],
+)
 
 
 def run():
@@ -18,8 +24,14 @@ def run():
         if arguments[: len(command)] == command:
             # A --format of the user's own comes later, and wins.
             arguments[len(command) : len(command)] = ["--format", "github"]
-    tag = {"TAG_NAME": os.environ["RELHYG_TAG"]} if os.environ.get("RELHYG_TAG") else {}
-    return subprocess.call([sys.executable, "-I", "-m", "relhyg", *arguments], env=os.environ | tag)
+
+    env = dict(os.environ)
+    tags = env.get("RELHYG_TAG", "")
+    if arguments[:1] == ["check-release"]:
+        arguments += [f"--tag={tag}" for tag in tags.split()]
+    elif tags:
+        env["TAG_NAME"] = tags
+    return subprocess.call([sys.executable, "-I", "-m", "relhyg", *arguments], env=env)
 
 
 code = run()

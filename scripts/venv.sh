@@ -16,20 +16,43 @@ locate_bin() {
     if [ -d "$venv/Scripts" ]; then bin="$venv/Scripts"; else bin="$venv/bin"; fi
 }
 
-# prepare [EXTRA]: installs the checkout, again whenever pyproject.toml or its place has changed.
-prepare() {
+# is_current STAMP WANTED: whether the environment exists, and the stamp file holds that line.
+is_current() {
     locate_bin
-    stamp="$venv/installed-${1:-base}"
+    [ -x "$bin/python" ] && [ -f "$1" ] && read -r found <"$1" && [ "$found" = "$2" ]
+}
+
+# prepare [EXTRAS]: with no extras, only what relhyg needs to run is installed, which is quick.
+prepare() {
+    if [ $# -eq 0 ]; then prepare_pinned; else prepare_extras "$1"; fi
+}
+
+# Installs the pinned libraries, again whenever the pins or the checkout's place have changed.
+prepare_pinned() {
+    stamp="$venv/installed-pins"
+    wanted="$root $(cksum <"$root/scripts/pins.txt")"
+    if is_current "$stamp" "$wanted"; then return; fi
+    echo "Setting up $venv ..." >&2
+    rm -f "$stamp"
+    (
+        unset GH_TOKEN GITHUB_TOKEN
+        find_python
+        "$python" -I "$root/scripts/install_pins.py" "$venv" >&2
+    )
+    locate_bin
+    printf '%s\n' "$wanted" >"$stamp"
+}
+
+# Installs the checkout for development, again whenever pyproject.toml or its place has changed.
+prepare_extras() {
+    stamp="$venv/installed-$1"
     wanted="$root $(cksum <"$root/pyproject.toml")"
-    if [ -x "$bin/python" ] && [ -f "$stamp" ] && read -r found <"$stamp" &&
-        [ "$found" = "$wanted" ]; then
-        return
-    fi
+    if is_current "$stamp" "$wanted"; then return; fi
     echo "Setting up $venv ..." >&2
     find_python
     "$python" -I -m venv --upgrade "$venv" >&2
     locate_bin
     (cd "$root" && "$bin/python" -m pip install --quiet --disable-pip-version-check \
-        --editable ".${1:+[$1]}") >&2
+        --editable ".[$1]") >&2
     printf '%s\n' "$wanted" >"$stamp"
 }

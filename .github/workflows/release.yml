@@ -12,8 +12,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - id: release
-        uses: googleapis/release-please-action@v4
-      - uses: actions/checkout@v4
+        uses: googleapis/release-please-action@v5
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.ref }} # the branch as release-please just saw it
           fetch-depth: 0
