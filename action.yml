@@ -1,5 +1,5 @@
 name: relhyg
-description: Check pull requests, publish release notes, or report on dependency freshness
+description: Check pull requests, packages and releases, publish release notes, or report on dependency freshness
 branding:
   icon: refresh-cw
   color: green
@@ -8,10 +8,10 @@ inputs:
     description: What follows `relhyg`, such as `check-pr` or `freshness --publish`. No shell reads it
     required: true
   tag:
-    description: For `notes update-release`, the tags of the releases
+    description: For `notes update-release` and `check-release`, the tags of the releases
     default: ""
   token:
-    description: For `notes update-pr`, `notes update-release` and `freshness --publish`
+    description: For `notes`, `check-release` and `freshness --publish`. `check-package` never gets it
     default: ${{ github.token }}
   working-directory:
     description: Where to run it
@@ -21,7 +21,7 @@ outputs:
     description: 0 done, 1 a check failed, 2 bad usage or settings, 3 could not finish
     value: ${{ steps.relhyg.outputs.exit-code }}
   findings:
-    description: The number of findings of `check-pr`, `notes lint` or `freshness`
+    description: The number of findings of a check, `notes lint` or `freshness`
     value: ${{ steps.relhyg.outputs.findings }}
   fragments:
     description: The number of fragments that `notes` previewed, published or archived
@@ -36,7 +36,7 @@ runs:
       uses: actions/setup-python@v7
       with:
         python-version: "3.13"
-        update-environment: false
+        update-environment: false # The job keeps its own Python. scripts/action finds this one's library.
     - id: relhyg
       shell: bash
       working-directory: ${{ inputs.working-directory }}

@@ -13,16 +13,22 @@ jobs:
     steps:
       - id: release
         uses: googleapis/release-please-action@v5
-      - uses: actions/checkout@v7
+      - id: checkout
+        if: ${{ !cancelled() }} # Even a run of release-please that fails may erase the notes.
+        uses: actions/checkout@v7
         with:
           ref: ${{ github.ref }} # the branch as release-please just saw it
           fetch-depth: 0
-      - if: steps.release.outputs.release_created
+      - if: ${{ !cancelled() && steps.checkout.outcome == 'success' && steps.release.outputs.tag_name }}
         uses: ./
         with:
           command: notes update-release
           tag: ${{ steps.release.outputs.tag_name }}
-      - if: ${{ !cancelled() }} # release-please erases the notes each time it runs.
+      - if: ${{ !cancelled() && steps.checkout.outcome == 'success' }}
         uses: ./
         with:
           command: notes update-pr
+      - if: ${{ !cancelled() && steps.checkout.outcome == 'success' }}
+        uses: ./
+        with:
+          command: check-release

@@ -12,7 +12,7 @@ import typer
 
 from relhyg import __version__
 from relhyg.cli.commands import check_pr as check
-from relhyg.cli.commands import clean_cache, freshness, notes, restore
+from relhyg.cli.commands import check_release, clean_cache, freshness, notes, restore
 from relhyg.errors import Exit
 from relhyg.system import process
 
@@ -26,6 +26,7 @@ app.command("clean-cache")(clean_cache.clean_cache)
 app.command("restore")(restore.restore)
 app.add_typer(notes.app, name="notes")
 app.command("check-pr")(check.check_pr)
+app.command("check-release")(check_release.check_release)
 app.command("freshness")(freshness.freshness)
 
 

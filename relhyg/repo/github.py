@@ -25,7 +25,13 @@ _HEADERS = {"Accept": "application/vnd.github+json", "Content-Type": "applicatio
 _REPOSITORY_NAME = re.compile(r"[\w.-]+/[\w.-]+")
 _NEXT_PAGE = re.compile(r'<([^<>]+)>;\s*rel="next"')
 # The token's permission that an API path needs, by the path's first part.
-_PERMISSIONS = {"pulls": "pull-requests", "releases": "contents", "issues": "issues"}
+_PERMISSIONS = {
+    "pulls": "pull-requests",
+    "releases": "contents",
+    "git": "contents",
+    "issues": "issues",
+}
+_COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
 
 
 def length(body: str) -> int:
@@ -40,6 +46,17 @@ def is_same(one: str, other: str) -> bool:
 
 def _trimmed_lines(body: str) -> list[str]:
     return [line.rstrip() for line in body.strip().split("\n")]
+
+
+def labels_of(pull: dict[str, Any]) -> frozenset[str]:
+    names = [parsed.text_at(label, "name") for label in parsed.items(pull.get("labels"))]
+    return frozenset(name for name in names if name is not None)
+
+
+def commit_of_release(release: dict[str, Any]) -> str | None:
+    """Its target may also be a branch's name, which does not say where the release was made."""
+    target = str(release.get("target_commitish"))
+    return target if _COMMIT_ID.fullmatch(target) else None
 
 
 class GitHub:
@@ -76,6 +93,13 @@ class GitHub:
         if not isinstance(answer, dict) or "body" not in answer:
             raise _unexpected_answer(path)
         return answer
+
+    def exists(self, path: str) -> bool:
+        try:
+            self._request("GET", path, self._repository_url + path)
+        except http.Missing:
+            return False
+        return True
 
     def pages(self, path: str) -> Iterator[dict[str, Any]]:
         """Yields the items of a list, and requests each page only when it is reached."""

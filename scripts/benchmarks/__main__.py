@@ -3,9 +3,15 @@ import random
 import tempfile
 from pathlib import Path
 
-from scripts.benchmarks import cache, freshness, notes, startup
+from scripts.benchmarks import cache, freshness, notes, shipped, startup
 
-JOBS = {"startup": startup.run, "cache": cache.run, "notes": notes.run, "freshness": freshness.run}
+JOBS = {
+    "startup": startup.run,
+    "cache": cache.run,
+    "notes": notes.run,
+    "freshness": freshness.run,
+    "check-release": shipped.run,
+}
 
 parser = argparse.ArgumentParser(prog="scripts/bench")
 parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)}")

@@ -55,7 +55,10 @@ class History:
 
     def release(self, version):
         self.commit(f"chore(main): release {version}", {MANIFEST: json.dumps({".": version})})
-        self._stream.append(f"reset refs/tags/v{version}\nfrom :{self._count}\n")
+        self.tag(f"v{version}")
+
+    def tag(self, name):
+        self._stream.append(f"reset refs/tags/{name}\nfrom :{self._count}\n")
 
     def finish(self, branch="main"):
         self.repo.git("fast-import", "--quiet", feed="\n".join(self._stream).encode())

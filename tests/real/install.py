@@ -95,9 +95,11 @@ def requirements():
 
 def collect_wheels():
     """All that building and installing relhyg needs, so that the tests can do both offline."""
-    stamp, wanted = WHEELS / "requirements", [sys.version, *requirements()]
+    pins = ROOT / "scripts" / "pins.txt"
+    stamp, wanted = WHEELS / "requirements", [sys.version, *requirements(), pins.read_text()]
     if not stamp.exists() or stamp.read_text() != repr(wanted):
         subprocess.run([*PIP, "wheel", "--wheel-dir", WHEELS, *requirements()], check=True)
+        subprocess.run([*PIP, "download", "--dest", WHEELS, "-r", pins], check=True)
         stamp.write_text(repr(wanted))
 
 

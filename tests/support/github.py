@@ -33,6 +33,7 @@ class GitHub(Server):
         super().__init__()
         self.prefix = prefix
         self.stores = {kind: [] for kind in LIMITS}
+        self.tags = set()  # those without a published release
         self.can_write = True
         self.page_size = 100
         self.after_write = lambda item: None
@@ -71,6 +72,12 @@ class GitHub(Server):
             head={"ref": branch, "repo": {"full_name": NAME}} | head,
         )
 
+    def merge_pr(self, pull, label="autorelease: tagged"):
+        """Merges a release pull request. release-please then changes its label."""
+        pull.update(state="closed", merged_at="2026-01-31T00:00:00Z", labels=[{"name": label}])
+        pull["base"]["repo"]["default_branch"] = "main"
+        return pull
+
     def add_release(self, tag, commit, body="## Changelog", draft=False):
         return self.add("releases", tag_name=tag, target_commitish=commit, body=body, draft=draft)
 
@@ -81,6 +88,8 @@ class GitHub(Server):
             return Reply(403, {"message": "Resource not accessible by integration"})
         address = urlsplit(request.path)
         route = unquote(address.path).removeprefix(f"{self.prefix}/repos/{NAME}/")
+        if route.startswith("git/ref/tags/") and route.removeprefix("git/ref/tags/") in self.tags:
+            return Reply(200, {"ref": route.replace("git/ref/", "refs/")})
         fields = json.loads(request.body or "{}")
         one = re.fullmatch(r"(?:issues/)?(\w+)/(?:(\d+)|tags/(.+))", route)
         many = re.fullmatch(r"(?:issues/(\d+)/)?(\w+)", route)
