@@ -6,7 +6,6 @@ environment, resolving versions, building relhyg, and compiling modules that are
 
 import importlib.util
 import os
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -46,16 +45,13 @@ def start_pip(python, pins, target):
 
 def install(folder):
     has_pip = importlib.util.find_spec("pip") is not None
-    venv.create(folder, with_pip=not has_pip, symlinks=os.name != "nt")
+    venv.create(folder, clear=True, with_pip=not has_pip, symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", {"base": folder, "platbase": folder})
     python = sys.executable if has_pip else Path(paths["scripts"], "python")
 
-    libraries = folder / "pinned"
-    if libraries.exists():
-        shutil.rmtree(libraries)
     pins = read_pins()
     count = min(os.cpu_count() or 1, MAX_INSTALLERS)
-    targets = [libraries / str(number) for number in range(count)]
+    targets = [folder / "libraries" / str(number) for number in range(count)]
     installers = [start_pip(python, pins[at::count], targets[at]) for at in range(count)]
     codes = [installer.wait() for installer in installers]
     if any(codes):

@@ -29,11 +29,11 @@ prepare() {
 
 # Installs the pinned libraries, again whenever the pins or the checkout's place have changed.
 prepare_pinned() {
-    stamp="$venv/installed-pins"
+    venv="$venv/pinned" # apart from the development tools, which need not follow the pins
+    stamp="$venv/installed"
     wanted="$root $(cksum <"$root/scripts/pins.txt")"
     if is_current "$stamp" "$wanted"; then return; fi
     echo "Setting up $venv ..." >&2
-    rm -f "$stamp"
     (
         unset GH_TOKEN GITHUB_TOKEN
         find_python

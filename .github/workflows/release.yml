@@ -28,7 +28,8 @@ jobs:
         uses: ./
         with:
           command: notes update-pr
-      - if: ${{ !cancelled() && steps.checkout.outcome == 'success' }}
+      - if: steps.release.outputs.tag_name
         uses: ./
         with:
           command: check-release
+          tag: ${{ steps.release.outputs.tag_name }}

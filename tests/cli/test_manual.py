@@ -28,6 +28,7 @@ FOREIGN_FLAGS = {
     "--runs",
     "--seed",
     "--draft",
+    "--if-present",
 }
 
 

@@ -60,7 +60,7 @@ def action(source, project, tmp_path):
     return run
 
 
-def test_two_releases_through_the_action(repo, github, action):
+def test_two_releases_through_the_action(repo, github, registry, action):
     def propose(branch, files):
         repo.git("switch", "--quiet", "-C", branch)
         repo.commit("wip", files)
@@ -72,11 +72,19 @@ def test_two_releases_through_the_action(repo, github, action):
         repo.git("merge", "--quiet", "--squash", branch)
         return repo.commit(subject)
 
+    def failed_rules(command, **inputs):
+        outputs, summary = action(command, **inputs)
+        rules = re.findall(r"^\| error \| (\S+) ", summary.replace("\\", ""), re.M)
+        assert outputs["exit-code"] == ("1" if rules else "0"), summary
+        return rules
+
     # Python must not take a module from the repository that is being checked.
     repo.adopt().commit(
-        "chore: files", {f"{name}.py": "raise SystemExit(9)" for name in ("venv", "relhyg")}
+        "chore: files", {f"{name}.py": "raise SystemExit(9)" for name in ("venv", "relhyg", "pip")}
     )
+    assert failed_rules("check-release") == []
     for number, version in enumerate(("1.0.0", "1.1.0"), 1):
+        tag = f"v{version}"
         outputs, summary = propose("topic", {"src/a.js": version})
         assert (outputs["exit-code"], "fragment-required" in summary) == ("1", True)
         assert propose("topic", {note("change"): f"News of {version}."})[0]["findings"] == "0"
@@ -84,23 +92,65 @@ def test_two_releases_through_the_action(repo, github, action):
         pull = github.open_pr()
         assert action("notes update-pr")[0] == {"fragments": "1", "updated": "1", "exit-code": "0"}
         assert propose(pull["head"]["ref"], repo.bump(version))[0]["exit-code"] == "0"
-        release = github.add_release(
-            f"v{version}", land(pull["head"]["ref"], f"chore: release {version}")
-        )
-        pull["state"] = "closed"
-        assert action("notes update-release", tag=f"v{version}")[0]["updated"] == "1"
+
+        # The release goes one step at a time, and the check names the next step each time.
+        commit = land(pull["head"]["ref"], f"chore: release {version}")
+        github.merge_pr(pull, "autorelease: pending")
+        assert failed_rules("check-release") == ["tag", "stuck"]
+        github.merge_pr(pull)
+        repo.git("tag", tag)
+        assert failed_rules("check-release") == ["release"]
+        release = github.add_release(tag, commit)
+        assert failed_rules("check-release") == ["notes"]
+        assert action("notes update-release", tag=tag)[0]["updated"] == "1"
+        assert failed_rules("check-release") == ["published"]
+        registry.publish_library("demo", version, tag="next")
+        assert failed_rules("check-release") == ["dist-tag"]
+        registry.packuments["demo"]["dist-tags"]["latest"] = version
+        assert failed_rules("check-release --wait 5") == []
+
         for body in (pull["body"], release["body"]):
             assert re.findall(r"News of (\S+)\.|\[#(\d)", body) == [
                 ("", str(number)),
                 (version, ""),
             ]
-        repo.git("tag", f"v{version}")
         assert action("notes archive")[0]["fragments"] == "1"
         assert propose("archive", {})[0] == {"findings": "0", "exit-code": "0"}
         land("archive", "chore: archive")
+
+    assert failed_rules("check-release", tag="v1.0.0 v1.1.0 v1.2.0") == ["tag"]
     assert (repo.path / "docs/releases/v1.1.0/change.md").read_text() == "News of 1.1.0."
     assert action("notes lint '$(touch a)'; touch b")[0]["exit-code"] == "2"
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_the_install_sees_no_token_and_finds_the_python_library(source, tmp_path):
+    """The stand-in for setup-python's Python notes its environment, and then fails to install."""
+    python = tmp_path / "tool/bin/python"
+    script = f'#!/bin/sh\nenv >>{tmp_path}/seen\n[ "$2" = -c ]'
+    write(tmp_path / "tool", {"bin/python": script, "lib/libpython3.13.so.1.0": ""})
+    python.chmod(0o755)
+    env = {"RELHYG_PYTHON": str(python), "RUNNER_TEMP": str(tmp_path), "RELHYG_COMMAND": "-h"}
+    env |= {"GH_TOKEN": "s3cret", "GITHUB_TOKEN": "s3cret"}
+    assert subprocess.call(["sh", source.path / "scripts/action"], env=os.environ | env) != 0
+    seen = (tmp_path / "seen").read_text()
+    assert seen.count(f"LD_LIBRARY_PATH={tmp_path}/tool/lib\n") == 2
+    assert "s3cret" not in seen
+
+
+def test_a_wheel_with_another_hash_is_refused_and_the_next_run_recovers(source):
+    def run():
+        command = [source.path / "scripts/run", "--version"]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    pins = source.path / "scripts/pins.txt"
+    true_pins = pins.read_text()
+    pins.write_text(re.sub(r"sha256:\w{8}", "sha256:00000000", true_pins))
+    refused = run()
+    assert (refused.returncode, "DO NOT MATCH THE HASHES" in refused.stderr) == (3, True)
+    pins.write_text(true_pins)
+    assert run().stdout.startswith("relhyg ")
+    assert run().stderr == ""  # Nothing is installed a second time.
 
 
 def test_actionlint_passes_on_our_workflows_and_those_in_the_docs(source):

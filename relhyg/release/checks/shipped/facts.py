@@ -52,6 +52,7 @@ class ReleaseFacts(NamedTuple):
     notes: tuple[ExpectedNote, ...] | Unread
     publication: Publication | NotOnNpm | Unread
     newer_tag: str | None = None  # a later release on this branch that the manifest has missed
+    has_any_tag: bool = True  # False if the package has no version tag at all
     skips_github: bool = False  # release-please's `skip-github-release`
     makes_drafts: bool = False  # release-please's `draft`
     manifest_file: str | None = None

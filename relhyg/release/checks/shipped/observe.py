@@ -102,6 +102,7 @@ class ReleaseObserver:
             notes=notes,
             publication=Unread("the registry has not been asked"),
             newer_tag=subject.newer_tag,
+            has_any_tag=subject.has_any_tag,
             skips_github=subject.package.skips_release,
             makes_drafts=bool(subject.package.options.get("draft")),
             manifest_file=self._project.config.manifest_file,

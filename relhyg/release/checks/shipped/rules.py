@@ -78,6 +78,8 @@ def _tag(facts: ReleaseFacts) -> ChainLink:
         f"{facts.package} {facts.version} has no tag {facts.tag}. Run the release workflow "
         "again, or tag the commit that set this version and push the tag."
     )
+    if not facts.has_any_tag:
+        message += " If the package has never been released, take it out of the manifest."
     if facts.makes_drafts:
         message += " A draft has no tag yet, and shows only to a token with `contents: write`."
     return ChainLink(LinkState.BROKEN, message, facts.manifest_file)

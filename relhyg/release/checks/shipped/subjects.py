@@ -20,6 +20,7 @@ class CheckedVersion(NamedTuple):
     version: str
     tag: str  # the one that it has, or else the one that it should have
     newer_tag: str | None = None
+    has_any_tag: bool = True
     past_commit: str | None = None  # of a tag that the user named
 
 
@@ -97,7 +98,9 @@ class Subjects:
         if own is None and newer is None and version[:3] == (0, 0, 0):
             return None
         tag = own.tag if own else package.tag_prefix + written
-        return CheckedVersion(package, written, tag, newer.tag if newer else None)
+        # A shallow clone may only lack them.
+        has_any_tag = bool(own or self._tags.releases(package)) or self._project.git.is_shallow
+        return CheckedVersion(package, written, tag, newer.tag if newer else None, has_any_tag)
 
     def _newer_release(
         self, package: Package, version: versions.Version, own: PackageRelease | None
