@@ -1,12 +1,18 @@
 """Judges a package's dist-tags: the names, such as `latest`, that choose what users install."""
 
 import shlex
+from typing import NamedTuple
 
 from relhyg.npm import versions
 from relhyg.npm.packument import Packument
 from relhyg.release.checks.shipped.facts import Publication
 
 LATEST = "latest"
+
+
+class MisplacedTag(NamedTuple):
+    message: str
+    command: str  # that moves it to the right version
 
 
 def has_version(publication: Publication, version: str) -> bool:
@@ -19,7 +25,7 @@ def has_version(publication: Publication, version: str) -> bool:
     return any(versions.same(each, version) for each in packument.versions)
 
 
-def complaint(publication: Publication, version: str) -> str | None:
+def complaint(publication: Publication, version: str) -> MisplacedTag | None:
     """Says which dist-tag is wrong once `version` is published, and how to move it."""
     packument = publication.packument
     if packument is None:
@@ -30,19 +36,19 @@ def complaint(publication: Publication, version: str) -> str | None:
     current = packument.tagged(own_tag)
     is_behind = moves_own_tag and (current is None or versions.is_above(version, current))
     if is_behind and own_tag != LATEST:
-        return _message(publication, own_tag, current, version)
+        return _misplaced(publication, own_tag, current, version)
 
     latest = packument.tagged(LATEST)
     best = _best_for_latest(packument, stable)
     if is_behind:
         wanted = best if best and versions.is_above(best, version) else version
-        return _message(publication, LATEST, latest, wanted)
+        return _misplaced(publication, LATEST, latest, wanted)
     if latest and stable and not _is_stable(latest):
-        return _message(publication, LATEST, f"the prerelease {latest}", best or stable[0])
+        return _misplaced(publication, LATEST, f"the prerelease {latest}", best or stable[0])
     if own_tag == LATEST and best and versions.is_above(best, latest):
         # Publishing a fix for an older line takes `latest` away from the newer one.
-        message = _message(publication, LATEST, latest, best)
-        return f"{message} If {best} was withdrawn on purpose, deprecate it."
+        message, command = _misplaced(publication, LATEST, latest, best)
+        return MisplacedTag(f"{message} If {best} was withdrawn on purpose, deprecate it.", command)
     return None
 
 
@@ -67,9 +73,15 @@ def _best_for_latest(packument: Packument, stable: list[str]) -> str | None:
     return None
 
 
-def _message(publication: Publication, tag: str, current: str | None, wanted: str) -> str:
-    command = shlex.join(["npm", "dist-tag", "add", f"{publication.name}@{wanted}", tag])
-    return (
+def _misplaced(
+    publication: Publication, tag: str, current: str | None, wanted: str
+) -> MisplacedTag:
+    words = ["npm", "dist-tag", "add", f"{publication.name}@{wanted}", tag]
+    if publication.own_registry:  # `npm dist-tag` does not read publishConfig.
+        words += ["--registry", publication.own_registry]
+    command = shlex.join(words)
+    message = (
         f"On {publication.host}, `{tag}` of {publication.name} points at {current or 'nothing'}, "
         f"so users do not get {wanted}. Run `{command}`."
     )
+    return MisplacedTag(message, command)

@@ -32,6 +32,7 @@ class Publication(NamedTuple):
     host: str
     packument: Packument | None  # None if the registry does not know the package
     dist_tag: str = "latest"  # the one that the package is published under
+    own_registry: str | None = None  # its address, if that is the one in `publishConfig`
     may_be_hidden: bool = False  # Registries answer "not found" for a private package too.
 
 

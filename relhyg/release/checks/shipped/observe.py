@@ -129,5 +129,5 @@ class ReleaseObserver:
 def _name(package: Package) -> str:
     """What the report calls a package."""
     if package.label == ".":
-        return package.name or "the root package"
+        return package.name or "this repository"
     return package.label

@@ -35,6 +35,7 @@ class _Destination(NamedTuple):
     version: str
     route: Route
     dist_tag: str
+    own_registry: str | None
     is_public: bool
 
 
@@ -88,7 +89,8 @@ class Publications:
             name = str(manifest["name"])
             if not spec.is_name(name):
                 return Unread(f"{subject.package.file('package.json')} has an invalid name")
-            route = self._route(subject, name, parsed.table(manifest, "publishConfig"))
+            publish_config = parsed.table(manifest, "publishConfig")
+            route = self._route(subject, name, publish_config)
         except FileError as error:
             return Unread(str(error))
         if isinstance(route, UsageError):
@@ -96,10 +98,13 @@ class Publications:
         if isinstance(route, RelhygError):
             return Unread(str(route))
 
-        dist_tag = parsed.text_at(manifest, "publishConfig", "tag") or dist_tags.LATEST
-        access = parsed.text_at(manifest, "publishConfig", "access")
+        dist_tag = parsed.text_at(publish_config, "tag") or dist_tags.LATEST
+        access = parsed.text_at(publish_config, "access")
         is_public = access == "public" or not spec.scope_of(name)
-        return _Destination(name, subject.version, route, dist_tag, is_public)
+        # An address from anywhere else may hold a secret, so only this one is ever shown.
+        written = {f"{value}".rstrip("/") + "/" for value in publish_config.values()}
+        own_registry = route.address.url if route.address.url in written else None
+        return _Destination(name, subject.version, route, dist_tag, own_registry, is_public)
 
     def _manifest(self, subject: CheckedVersion) -> dict[str, Any]:
         """A past release had the name and the settings of its own time."""
@@ -146,14 +151,15 @@ class Publications:
 
     def _ask(self, place: _Destination) -> Publication:
         address = place.route.address
-        publication = Publication(place.name, http.host_of(address.url), None, place.dist_tag)
-        publication = publication._replace(packument=self._fetch(place))
+        host = http.host_of(address.url)
+        packument = self._fetch(place)
+        publication = Publication(place.name, host, packument, place.dist_tag, place.own_registry)
         is_there = dist_tags.has_version(publication, place.version)
         if not is_there or dist_tags.complaint(publication, place.version):
             # A registry that refuses this kind of request has already given its answer.
             with contextlib.suppress(http.HttpError):
                 uncached = self._fetch(place, past_caches=True)
-                publication = publication._replace(packument=uncached or publication.packument)
+                publication = publication._replace(packument=uncached or packument)
 
         if publication.packument is not None:
             return publication

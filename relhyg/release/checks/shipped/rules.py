@@ -32,6 +32,7 @@ class ChainLink(NamedTuple):
     state: LinkState
     message: str = ""  # what is wrong and its fix, or why the link was not judged
     path: str | None = None
+    command: str | None = None  # the one in the message, for those who want to copy it
 
 
 class Chain(NamedTuple):
@@ -91,23 +92,25 @@ def _release(facts: ReleaseFacts) -> ChainLink:
     if isinstance(release, GitHubRelease):
         if not release.is_draft:
             return _OK
+        command = f"gh release edit {tag} --draft=false"
         message = (
             f"The GitHub Release {facts.tag} is a draft, which users cannot see. "
-            f"Publish it with `gh release edit {tag} --draft=false`."
+            f"Publish it with `{command}`."
         )
-        return ChainLink(LinkState.WARNING, message)
+        return ChainLink(LinkState.WARNING, message, command=command)
     if facts.skips_github:
         return _SKIPS_GITHUB
     if isinstance(release, Unread):
         return _unknown(release)
 
+    command = f"gh release create {tag} --verify-tag"
     message = (
         f"The tag {facts.tag} has no GitHub Release. Run the release workflow again, or create "
-        f"one with `gh release create {tag} --verify-tag`."
+        f"one with `{command}`."
     )
     if facts.makes_drafts:
         message += " A draft shows only to a token with `contents: write`."
-    return ChainLink(LinkState.BROKEN, message)
+    return ChainLink(LinkState.BROKEN, message, command=command)
 
 
 def _notes(facts: ReleaseFacts) -> ChainLink:
@@ -122,11 +125,9 @@ def _notes(facts: ReleaseFacts) -> ChainLink:
     named = ", ".join(note.path for note in missing[:_NAMED_FRAGMENTS])
     if len(missing) > _NAMED_FRAGMENTS:
         named += f" and {len(missing) - _NAMED_FRAGMENTS} more"
-    message = (
-        f"The GitHub Release {facts.tag} lacks the notes from {named}. "
-        f"Run `relhyg notes update-release --tag {shlex.quote(facts.tag)}`."
-    )
-    return ChainLink(LinkState.BROKEN, message)
+    command = f"relhyg notes update-release --tag {shlex.quote(facts.tag)}"
+    message = f"The GitHub Release {facts.tag} lacks the notes from {named}. Run `{command}`."
+    return ChainLink(LinkState.BROKEN, message, command=command)
 
 
 def _published(facts: ReleaseFacts) -> ChainLink:
@@ -152,9 +153,9 @@ def _published(facts: ReleaseFacts) -> ChainLink:
 def _dist_tag(facts: ReleaseFacts) -> ChainLink:
     if not isinstance(facts.publication, Publication):
         return _published(facts)  # With no answer to read, this is skipped or unknown as that is.
-    message = dist_tags.complaint(facts.publication, facts.version)
-    if message:
-        return ChainLink(LinkState.BROKEN, message, facts.package_file)
+    misplaced = dist_tags.complaint(facts.publication, facts.version)
+    if misplaced:
+        return ChainLink(LinkState.BROKEN, misplaced.message, facts.package_file, misplaced.command)
     return _OK
 
 
@@ -219,6 +220,6 @@ def judge(facts: RepositoryFacts) -> ReleaseVerdict:
                 findings.append(finding)
 
     for package in facts.unreleased:
-        findings.append(Finding("tag", Severity.NOTICE, f"{package} has had no release yet."))
+        findings.append(Finding("tag", Severity.NOTICE, f"There is no release of {package} yet."))
     # Packages that share a tag, or a registry, would repeat each other.
     return ReleaseVerdict(chains, list(dict.fromkeys(findings)), list(dict.fromkeys(unread)))

@@ -43,7 +43,7 @@ class Subjects:
         owners = self._tags.owners(tag)
         if not owners:
             forms = ", ".join(f"{package.tag_prefix}1.2.3" for package in self._config.packages)
-            raise UsageError(f"{tag} is not a package's version tag", f"those look like {forms}")
+            raise UsageError(f"`{tag}` is not a package's version tag", f"those look like {forms}")
         packages = [package for package, _ in owners]
         commit = None
         # If the clone lacks the commit, the rules say so where it matters.

@@ -104,7 +104,7 @@ def test_the_chain(changes, states):
 )
 def test_dist_tags(version, publication, fix):
     complaint = dist_tags.complaint(publication, version)
-    assert f"`npm dist-tag add demo@{fix}`" in complaint if fix else complaint is None
+    assert (complaint and complaint.command) == (fix and f"npm dist-tag add demo@{fix}")
 
 
 VERSIONS = st.sampled_from(["1.0.0", "1.1.0", "1.10.0", "2.0.0-a", "2.0.0-b", "2.0.0", "3.0.0-a"])
@@ -115,7 +115,7 @@ def test_following_the_advice_mends_latest(listed, data):
     version, latest = (data.draw(st.sampled_from(listed)) for _ in range(2))
     complaint = dist_tags.complaint(published(" ".join(listed), latest=latest), version)
     if complaint:
-        advised = complaint.split("demo@")[1].split()[0]
+        advised = complaint.command.split("demo@")[1].split()[0]
         assert dist_tags.complaint(published(" ".join(listed), latest=advised), version) is None
 
 
