@@ -17,6 +17,8 @@ RULES = [
     "fragment-lint",
     "release-owned",
     "title",
+    "commit-message",
+    "version-bump",
     "body-sections",
     "invariant-audit",
 ]

@@ -13,7 +13,7 @@ def check_pr(
     base: Annotated[
         str | None, typer.Option(metavar="REF", help="By default the event's base, or main.")
     ] = None,
-    title: Annotated[str | None, typer.Option(metavar="T", help="The PR's title.")] = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The PR's title.")] = None,
     body_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The PR's description; - is standard input.")
     ] = None,

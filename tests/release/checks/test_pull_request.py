@@ -240,3 +240,106 @@ def test_invariant_audit(check, tmp_path, third, words):
     result = check(CODE | {note("n"): "x"}, "--body-file", file, settings=AUDITED)
     assert result.rules == ["invariant-audit"] * bool(words)
     assert (words or "") in json.dumps(result.json)
+
+
+@pytest.mark.parametrize(
+    ("items", "code"),
+    [
+        ("- 1-12: not touched", 0),
+        ("- 1\u201312 (all): not touched", 0),
+        ("- Invariants #1 to #3: untouched", 0),
+        ("- 1 (paths), 3 (subprocesses): not touched", 0),
+        ("| 1, 2-999999999 | not touched |", 0),
+        ("- 1-2: not touched", 1),
+        ("- 1, 4-12: not touched", 1),
+        ("- 1-12: not touched\n- 3: touched", 1),
+        ("- 1-12: touched\n- 1: not touched\n- 3: touched, test_a passes", 0),
+    ],
+)
+def test_the_audit_takes_ranges(check, items, code):
+    assert check({}, settings=AUDITED, body=f"## Invariant audit\n{items}").code == code
+
+
+def test_a_range_cannot_hide_a_touched_invariant(check):
+    body = "## Invariant audit\n- 1-12: not touched"
+    assert "covers this file" in check(CODE, settings=AUDITED, body=body).out
+
+
+def test_all_commits_are_checked_if_the_events_head_is_not_in_the_clone(check):
+    check(CODE)
+    assert check({"docs/a.md": "x"}, head={"sha": "1" * 40}).rules == ["fragment-required"]
+
+
+@pytest.mark.parametrize("setting", [None, "diff.ignoreSubmodules", "submodule.lib.ignore"])
+def test_no_setting_hides_a_submodules_bump(repo, relhyg, setting):
+    def point_at(commit):
+        repo.git("update-index", "--add", "--cacheinfo", f"160000,{commit},lib")
+        repo.git("commit", "--quiet", "--message", "bump")
+
+    ignored = "" if setting else "ignore = all"
+    repo.adopt().commit("start", {".gitmodules": f'[submodule "lib"]\npath = lib\n{ignored}\n'})
+    point_at("1" * 40)
+    repo.git("switch", "--quiet", "--create", "topic")
+    point_at("2" * 40)
+    if setting:
+        repo.git("config", setting, "all")
+    assert relhyg("check-pr", "--format", "json").json["findings"][0]["path"] == "lib"
+
+
+def test_no_other_git_setting_changes_the_result(check, repo, relhyg, monkeypatch):
+    files = {
+        "src/caf\u00e9.js": "x",
+        "CHANGELOG.md": "x",
+        ".gitattributes": "* -diff export-ignore",
+    }
+    repo.commit("fix: it\n\nf(g(x))")
+    expected = check(files).json
+    assert len(expected["findings"]) == 3
+    settings = {
+        "color.ui": "always",
+        "core.quotePath": "true",
+        "diff.orderFile": "missing",
+        "diff.relative": "true",
+        "diff.renames": "copies",
+        "grep.patternType": "fixed",
+        "i18n.logOutputEncoding": "UTF-16",
+        "log.showSignature": "true",
+    }
+    repo.git("replace", "HEAD", "main")
+    for name, value in settings.items():
+        repo.git("config", name, value)
+    monkeypatch.setenv("GIT_GLOB_PATHSPECS", "1")
+    monkeypatch.chdir(repo.path / "src")
+    assert relhyg("check-pr", "--format", "json").json == expected
+
+
+@pytest.mark.parametrize(
+    ("merging", "sources"),
+    [
+        ({}, ["the description", "commit "]),
+        ({"squash_merge_commit_message": "PR_BODY"}, ["the description"]),
+        ({"squash_merge_commit_message": "COMMIT_MESSAGES"}, ["commit "]),
+        ({"squash_merge_commit_message": "BLANK"}, []),
+        ({"squash_merge_commit_message": "BLANK", "allow_rebase_merge": True}, ["commit "]),
+    ],
+)
+def test_only_text_that_a_merge_keeps_is_parsed(check, repo, merging, sources):
+    repo.commit("wip\n\nf(g(x))")
+    result = check({}, body="f(g(x))", base={"ref": "main", "repo": merging})
+    assert (result.code, result.rules) == (0, ["commit-message"] * len(sources))
+    for source, finding in zip(sources, result.json["findings"], strict=True):
+        assert f" in {source}" in finding["message"]
+
+
+def test_a_breaking_footer_in_a_commit_makes_the_wrong_bump_a_warning(check, repo):
+    files = CODE | {note("gone"): "---\ntype: breaking\n---\n# Gone"}
+    assert check(files).code == 1
+    repo.commit("fix: it\n\nBREAKING CHANGE: gone")
+    result = check({})
+    assert (result.code, result.rules) == (0, ["version-bump"])
+
+
+def test_one_of_several_labels_does_not_make_a_release_pull_request(check):
+    files = CODE | {CONFIG: {"label": "release,bot", "packages": {".": {}}}}
+    assert check(files, labels=[{"name": "bot"}]).code == 1
+    assert check({}, labels=[{"name": "bot"}, {"name": "release"}]).code == 0

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from relhyg import settings
-from relhyg.release.checks.pull_request import audit, description, fragments, owned, rules, title
-from relhyg.release.notes.fragments import fragment
+from relhyg.release.checks.pull_request import audit, description, fragments, rules, title
+from relhyg.release.checks.pull_request.owned import rule as owned
 from relhyg.settings import Invariant
 from tests.support.pull_request import facts
 from tests.support.repo import CONFIG, MANIFEST, note
@@ -64,8 +64,7 @@ def test_deleted_fragments(files, unreleased, words):
 
 
 def test_lint_findings_take_the_name_of_the_rule():
-    unclosed = fragment.parse(note("a"), b"```")
-    (finding,) = fragments.check_lint(facts()._replace(written_fragments=(unclosed,)))
+    (finding,) = fragments.check_lint(facts({note("a"): (None, "# Title\n```")}))
     assert (finding.rule, finding.path) == ("fragment-lint", note("a"))
 
 
@@ -97,6 +96,8 @@ def manifest(old, new):
         (manifest({".": "1.0.0"}, {".": "2.0.0"}) | {CONFIG: EDITED}, [MANIFEST]),
         (manifest({".": "1.0.0"}, {}) | {CONFIG: EDITED}, [MANIFEST]),
         (manifest({}, {"a": "0.0.0"}), [MANIFEST]),
+        (manifest({"a/": "1.0.0"}, {"a/": "2.0.0"}), [MANIFEST]),
+        (manifest({".": "1.0.0", "gone": "1.0.0"}, {".": "1.0.0"}), []),
         (manifest({}, {"a": "0.0.0"}) | {CONFIG: EDITED, "a/CHANGELOG.md": ADDED}, []),
         (manifest({}, {"a": "0.0.0"}) | {CONFIG: EDITED, "CHANGELOG.md": EDITED}, ["CHANGELOG.md"]),
         (ADOPTION | {"CHANGELOG.md": ADDED}, []),
@@ -131,10 +132,15 @@ def test_release_owned(files, paths):
         (
             {"release-type": "maven"},
             "pom.xml",
-            "<parent><version>OTHER</version></parent>\n<version>OWN</version>",
+            "<project><parent><version>OTHER</version></parent>\n<version>OWN</version></project>",
             2,
         ),
-        ({"version-file": "lib/v.rb"}, "lib/v.rb", "V = 'OWN'\nRAILS = 'OTHER'", 1),
+        (
+            {"release-type": "ruby", "version-file": "lib/v.rb"},
+            "lib/v.rb",
+            "V = 'OWN'\nRAILS = 'OTHER'",
+            1,
+        ),
         (
             {"extra-files": [{"type": "json", "path": "x.json", "jsonpath": "$.a.b"}]},
             "x.json",
@@ -148,7 +154,7 @@ def test_version_files(options, path, text, line):
         old = text.replace("OWN", "1.0.0").replace("OTHER", "1.0.0")
         new = text.replace("OWN", own).replace("OTHER", other)
         changed = facts({path: (old, new)}, packages={".": options})
-        assert [change.path for change in owned.changes_to_read(changed)] == [path]
+        assert owned.paths_to_read(changed) == {path}
         return [finding.line for finding in owned.check(changed)]
 
     assert lines_flagged(own="1.0.0", other="2.0.0") == []
@@ -237,7 +243,9 @@ def test_each_rule_can_be_disabled_in_the_settings(rule, tmp_path):
         "body_sections": ("Summary",),
         "invariants": (Invariant(1, "paths"),),
     }
-    files = CODE | {"CHANGELOG.md": EDITED, note("a"): DELETED}
-    breaks_all = facts(files, settings=chosen, unreleased=[note("a")], title="", body="")
+    breaking = {note("b"): ("# B", "---\ntype: breaking\n---\n# B")}
+    files = CODE | breaking | {"CHANGELOG.md": EDITED, note("a"): DELETED}
+    pull = {"title": "fix: drop `<details>`", "body": "f(g(x))"}
+    breaks_all = facts(files, settings=chosen, unreleased=[note("a")], **pull)
     reported = [finding.rule for finding in rules.decide(breaks_all)]
     assert reported == [other for other in rules.RULES if other != rule]

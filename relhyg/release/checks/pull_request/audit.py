@@ -4,10 +4,12 @@ The audit is a section with an item for each invariant in the settings:
 
     - 1 (paths): not touched
     - 2 (subprocesses): touched — test_kill passes
+    - 3-5, 8: not touched
 """
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from relhyg.findings import Finding, Severity
 from relhyg.formats import globs
@@ -17,11 +19,14 @@ from relhyg.settings import Invariant
 
 RULE = "invariant-audit"
 
+_RANGE = r"#?(\d{1,9})\b(?: ?(?:[-\u2013\u2014]|\.\.|to|through) ?#?(\d{1,9})\b)?"
+# What stands between two numbers or ranges of one item, as in `1 (paths), 3 and 5`.
+_AND = r"(?: ?\([^()]*\))?(?:,? and |, ?| ?[&/] ?)"
 _ITEM_START = re.compile(
     r"(?:\d+[.)] +(?=\d))?"  # an ordered list's own number, if the invariant's follows it
     r"[\s*+|_-]*+"  # a bullet, a table's bar or emphasis
     r"(?:\[[ xX]\][\s*_]*)?"  # a checkbox
-    r"(?:invariant )?#?(?P<number>\d{1,9})\b",
+    rf"(?:invariants? )?(?P<numbers>{_RANGE}(?:{_AND}{_RANGE})*)",
     re.I,
 )
 _ANSWER = re.compile(r"(?<![a-z])(?P<negation>not[\s*_-]++|un)?touched(?![a-z])", re.I)
@@ -43,6 +48,11 @@ _NOT_EVIDENCE = {
 }
 
 
+class _AuditItem(NamedTuple):
+    ranges: list[range]  # the invariants that it answers for
+    lines: list[str]
+
+
 def check(facts: PullFacts) -> list[Finding]:
     invariants = facts.settings.check_pr.invariants
     if not invariants or facts.has_exempt_author:
@@ -55,10 +65,10 @@ def check(facts: PullFacts) -> list[Finding]:
         fix = "add it, with a line such as `- 1 (name): touched — evidence` for each invariant"
         return [_error(f"the description has no section `## Invariant audit`; {fix}")]
 
-    items = _items_by_number(section)
+    items = _items(section)
     findings = []
     for invariant in invariants:
-        findings += _check_item(invariant, items.get(invariant.number, ""), facts.changes)
+        findings += _check_item(invariant, _text_for(invariant.number, items), facts.changes)
     return findings
 
 
@@ -86,10 +96,22 @@ def _check_item(invariant: Invariant, item: str, changed_paths: Iterable[str]) -
     return []
 
 
-def _items_by_number(section: str) -> dict[int, str]:
-    """Returns each line that starts with an invariant's number, with the lines that continue it."""
-    lines_by_number: dict[int, list[str]] = {}
-    number = None  # of the item that is being read
+def _text_for(number: int, items: list[_AuditItem]) -> str:
+    """Returns what the audit says of an invariant. A narrower item is an exception to a wider."""
+    lines_by_width: dict[int, list[str]] = {}
+    for item in items:
+        if any(number in each for each in item.ranges):
+            width = sum(len(each) for each in item.ranges)
+            lines_by_width.setdefault(width, []).extend(item.lines)
+    if not lines_by_width:
+        return ""
+    return "\n".join(lines_by_width[min(lines_by_width)])
+
+
+def _items(section: str) -> list[_AuditItem]:
+    """Returns each line that starts with invariants' numbers, with the lines that continue it."""
+    items = []
+    item = None  # the one that is being read
     item_indent = len(section)
     follows_blank_line = False
     for line in section.split("\n"):
@@ -97,15 +119,22 @@ def _items_by_number(section: str) -> dict[int, str]:
         start = _ITEM_START.match(line)
         # A number that is indented further, as in "12 tests pass", belongs to the item above.
         if start and indent <= item_indent:
-            number = int(start["number"])
+            item = _AuditItem(_ranges(start["numbers"]), lines=[])
+            items.append(item)
             item_indent = indent
         elif follows_blank_line and _is_unindented_prose(line):
-            number = None  # A paragraph after the list, such as "Closes #1", is no evidence.
+            item = None  # A paragraph after the list, such as "Closes #1", is no evidence.
 
-        if number is not None:
-            lines_by_number.setdefault(number, []).append(line)
+        if item is not None:
+            item.lines.append(line)
         follows_blank_line = not line.strip()
-    return {number: "\n".join(lines) for number, lines in lines_by_number.items()}
+    return items
+
+
+def _ranges(numbers: str) -> list[range]:
+    without_names = re.sub(r"\([^()]*\)", "", numbers)
+    ends = re.findall(_RANGE, without_names, re.I)
+    return [range(int(first), int(last or first) + 1) for first, last in ends]
 
 
 def _is_unindented_prose(line: str) -> bool:

@@ -22,7 +22,7 @@ def find_base_and_head(git: Git, pull: Pull) -> tuple[str, str]:
         raise RelhygError("the commit to check is not here", hint)
 
     # Actions checks out a merge of the pull request into the newest base, its first parent.
-    is_test_merge = second_parent == pull_head and head != pull_head
+    is_test_merge = pull_head is not None and second_parent == pull_head and head != pull_head
     if is_test_merge and first_parent and not pull.chosen_base:
         return first_parent, head
 

@@ -1,63 +1,46 @@
 """The rules `fragment-required` and `fragment-lint`: a change comes with a sound release note."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 
 from relhyg.findings import Finding, Severity
-from relhyg.formats import globs
-from relhyg.release.checks.pull_request.facts import PullFacts
-from relhyg.release.notes.fragments import lint, places
-from relhyg.repo.git import Blob, Change
-from relhyg.settings import CheckPrSettings
+from relhyg.release.checks.pull_request import visibility
+from relhyg.release.checks.pull_request.facts import PullFacts, WrittenNote
+from relhyg.release.notes.fragments import lint, parts, places, reach
+from relhyg.release.notes.fragments.fragment import Fragment
+from relhyg.repo.git import Change
+from relhyg.repo.release_please import Package
 
 REQUIRED_RULE = "fragment-required"
 LINT_RULE = "fragment-lint"
 
-# Users see no change to these, unless the settings have `paths` of their own.
-_INVISIBLE_PATHS = (
-    # Documentation
-    "doc",
-    "**/docs",
-    "*.md",
-    "**/{README,CHANGELOG,LICENSE}*",
-    # Tests
-    "**/{test,tests,__tests__,e2e}",
-    "**/*.{test,spec}.*",
-    "**/*_test.*",
-    "**/test_*.py",
-    # CI and tooling
-    ".{github,ci,circleci,buildkite,husky}",
-    ".{gitlab-ci,travis}.yml",
-    "azure-pipelines.yml",
-    "Jenkinsfile",
-    ".pre-commit-config.yaml",
-    "relhyg.toml",
-    "*release-please*.json",
-)
-
 
 def check_required(facts: PullFacts) -> list[Finding]:
-    """A change that users can see must add a fragment, or edit one that is not yet released."""
-    path = _visible_change_without_new_fragment(facts)
-    if path is None:
-        return []
-    edited = _edited_fragments(facts)
-    if facts.unreleased.intersection(edited):
-        return []
-
-    problem = "users can see this change, but it adds no release note"
-    if edited:
-        problem += " (an edit to a released one is not published)"
-    label = facts.settings.check_pr.skip_label
-    fix = f"run `relhyg notes new SLUG` and commit the file, or add the label {label}"
-    return [Finding(REQUIRED_RULE, Severity.ERROR, f"{problem}; {fix}", path)]
+    """Each package that users see change needs a new fragment, or an edit to an unreleased one."""
+    findings = []
+    unexplained = _unexplained_changes(facts)
+    for package in facts.config.packages:
+        if package.path not in unexplained:
+            continue
+        problem = "users can see this change, but it adds no release note"
+        command = "relhyg notes new SLUG"
+        if len(facts.config.packages) > 1:
+            problem += f" for {package.label}"
+            command += f" --package {package.label}"
+        if any(note.is_edited and package in note.packages for note in facts.notes):
+            problem += " (an edit to a released one is not published)"
+        label = facts.settings.check_pr.skip_label
+        message = f"{problem}; run `{command}` and commit the file, or add the label {label}"
+        findings.append(Finding(REQUIRED_RULE, Severity.ERROR, message, unexplained[package.path]))
+    return findings
 
 
 def check_lint(facts: PullFacts) -> list[Finding]:
     """New and edited fragments must pass `notes lint`, and unreleased ones should stay."""
     findings = []
-    for note in facts.written_fragments:
-        for finding in lint.lint(note, facts.config, facts.settings):
+    for note in facts.notes:
+        for finding in lint.lint(note.fragment, facts.config, facts.settings):
             findings.append(finding._replace(rule=LINT_RULE))
+    findings += _check_shared_notes(facts)
     for path in _deleted_fragments(facts):
         if path in facts.unreleased:
             message = "this note was never released; restore it, unless its change is reverted too"
@@ -69,90 +52,99 @@ def needs_history(facts: PullFacts) -> bool:
     """Whether either rule depends on `facts.unreleased`, which a shallow clone may not know."""
     if facts.is_enabled(LINT_RULE) and _deleted_fragments(facts):
         return True
-    if facts.is_enabled(REQUIRED_RULE) and _edited_fragments(facts):
-        return _visible_change_without_new_fragment(facts) is not None
+    if facts.is_enabled(REQUIRED_RULE) and any(note.is_edited for note in facts.notes):
+        return bool(_unexplained_changes(facts))
     return False
 
 
-def blobs_to_lint(facts: PullFacts) -> dict[str, Blob]:
-    """Returns the files that `check_lint` needs as `facts.written_fragments`, by path."""
-    if not facts.is_enabled(LINT_RULE):
-        return {}
-    return {change.path: change.new for change in _fragment_changes(facts) if change.new}
+def written_notes(
+    facts: PullFacts, fragments: list[Fragment], earlier: Mapping[str, Fragment]
+) -> tuple[WrittenNote, ...]:
+    """Describes the fragments as the pull request leaves them. `earlier` has those it edits."""
+    moved = facts.deleted_blobs
+    notes = []
+    for fragment in fragments:
+        _, old, new = facts.changes[fragment.path]
+        is_new = old is None and new is not None and new.id not in moved
+        is_edited = old is not None and new is not None and old.id != new.id
+        packages = reach.packages_reached(fragment, facts.config)
+
+        breaks = []
+        if is_new or is_edited:
+            breaks = [package for package in packages if parts.is_breaking(fragment, package)]
+        if is_edited:
+            breaks = [
+                each for each in breaks if not parts.is_breaking(earlier[fragment.path], each)
+            ]
+        notes.append(WrittenNote(fragment, packages, is_new, is_edited, tuple(breaks)))
+    return tuple(notes)
 
 
-def _visible_change_without_new_fragment(facts: PullFacts) -> str | None:
-    """Returns the first path that calls for a fragment, unless one is added or none is due."""
-    if _is_excused(facts) or _adds_fragment(facts):
-        return None
-    is_visible = _visibility_test(facts.settings.check_pr)
-    own_files = facts.config.own_files
-    for path in facts.changes:
-        if path in own_files or places.is_pending(path):
-            continue
-        if is_visible(path):
-            return path
-    return None
-
-
-def _is_excused(facts: PullFacts) -> bool:
-    has_skip_label = facts.settings.check_pr.skip_label in facts.pull.labels
-    return has_skip_label or facts.has_exempt_author or facts.pull.is_revert or facts.is_adoption
-
-
-def _visibility_test(settings: CheckPrSettings) -> Callable[[str], bool]:
-    """Returns a function that says whether users can see a change to a path."""
-    if settings.paths:
-        included = settings.paths
-        excluded = settings.ignore_paths
-    else:
-        included = ("**",)
-        excluded = _INVISIBLE_PATHS + settings.ignore_paths
-    negated = [f"!{pattern}" for pattern in excluded]
-    return globs.paths([*included, *negated])
-
-
-def _fragment_changes(facts: PullFacts) -> list[Change]:
+def fragment_changes(facts: PullFacts) -> list[Change]:
     """Returns the changes to pending fragments."""
     folders = tuple(owner.file(places.PENDING) for owner in places.owners(facts.config))
     changes = []
     for path, change in facts.changes.items():
         if not places.is_pending(path) or not places.is_fragment(path):
             continue
-        if path.startswith(folders) or _is_misplaced(path, facts.settings.check_pr):
+        if path.startswith(folders) or _is_misplaced(path, facts):
             changes.append(change)
     return changes
 
 
-def _is_misplaced(path: str, settings: CheckPrSettings) -> bool:
+def _is_misplaced(path: str, facts: PullFacts) -> bool:
     """Whether a pending file outside all packages is a mistake to report, rather than test data.
 
     It is a mistake if users could see a change to a package in that place.
     """
     folder, _, _ = path.partition(places.PENDING)
-    is_visible = _visibility_test(settings)
-    return is_visible(f"{folder}package.json")
+    is_visible = visibility.path_test(facts)
+    return is_visible(f"{folder}package.json", facts.owner_of(path) or places.ROOT)
 
 
-def _adds_fragment(facts: PullFacts) -> bool:
-    """Whether there is a new fragment. A file that was only moved or renamed does not count."""
-    deleted_blobs = set()
-    for change in facts.changes.values():
-        if change.old and not change.new:
-            deleted_blobs.add(change.old.id)
-    for change in _fragment_changes(facts):
-        if change.new and not change.old and change.new.id not in deleted_blobs:
-            return True
-    return False
+def _unexplained_changes(facts: PullFacts) -> dict[str, str]:
+    """Returns a visible change for each package that no note reaches, by the package's path."""
+    has_skip_label = facts.settings.check_pr.skip_label in facts.pull.labels
+    if has_skip_label or facts.has_exempt_author or facts.pull.is_revert or facts.is_adoption:
+        return {}
+
+    reached: set[str] = set()
+    for note in facts.notes:
+        if note.is_new or (note.is_edited and note.fragment.path in facts.unreleased):
+            reached.update(package.path for package in note.packages)
+            home = reach.home(note.fragment.path, facts.config)
+            if home is not None:
+                # Its release also tells of the packages that have none of their own.
+                reached.update(each.path for each in reach.sources(home, facts.config))
+    return visibility.first_visible_paths(facts, skip=reached)
 
 
-def _edited_fragments(facts: PullFacts) -> list[str]:
-    """Returns the fragments whose text changes. A change of file mode does not count."""
-    paths = []
-    for change in _fragment_changes(facts):
-        if change.old and change.new and change.old.id != change.new.id:
-            paths.append(change.path)
-    return paths
+def _check_shared_notes(facts: PullFacts) -> list[Finding]:
+    """A note in the root's folder goes to every package, unless it names some."""
+    config = facts.config
+    new = [note for note in facts.notes if note.is_new and not note.fragment.problem]
+    shared = [note for note in new if reach.is_shared(note.fragment.path, config)]
+    if not shared or len(config.packages) == 1:
+        return []
+
+    changed_paths = visibility.first_visible_paths(facts)
+    changed = [package for package in config.packages if package.path in changed_paths]
+    findings = []
+    for note in shared:
+        findings += _check_reach(note, changed)
+    return findings
+
+
+def _check_reach(note: WrittenNote, changed: list[Package]) -> list[Finding]:
+    if note.fragment.packages and not changed:
+        return []  # It is a late note, for the packages that it names.
+    unchanged = [package.label for package in note.packages if package not in changed]
+    if not unchanged:
+        return []
+    problem = f"this note goes to unchanged packages ({', '.join(unchanged)})"
+    names = ", ".join(package.label for package in changed) or "NAME"
+    fix = f"unless that is meant, put `packages: [{names}]` in its front matter"
+    return [Finding(LINT_RULE, Severity.WARNING, f"{problem}; {fix}", note.fragment.path)]
 
 
 def _deleted_fragments(facts: PullFacts) -> list[str]:
@@ -162,7 +154,7 @@ def _deleted_fragments(facts: PullFacts) -> list[str]:
         if change.new and places.is_pending(change.path):
             pending_blobs.add(change.new.id)
     paths = []
-    for change in _fragment_changes(facts):
+    for change in fragment_changes(facts):
         if change.old and not change.new and change.old.id not in pending_blobs:
             paths.append(change.path)
     return paths

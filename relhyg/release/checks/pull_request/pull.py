@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from relhyg.errors import FileError, UsageError
 from relhyg.formats import parsed
-from relhyg.repo import event, release_please
+from relhyg.repo import event
 from relhyg.repo.release_please import Config
 from relhyg.system import files
 from relhyg.system.machine import Machine
@@ -40,6 +40,9 @@ class Pull(NamedTuple):
     is_fork: bool = False
     is_queued: bool = False  # in a merge queue
     runs_on_base: bool = False  # The workflow has checked out the base, not the pull request.
+    # Whether the merge can put the description, and the commits' messages, on the base branch.
+    keeps_body: bool = True
+    keeps_commits: bool = True
 
     @property
     def is_revert(self) -> bool:
@@ -47,10 +50,8 @@ class Pull(NamedTuple):
 
     def is_release(self, config: Config) -> bool:
         """Whether release-please opened it."""
-        if any(label in config.labels for label in self.labels):
-            return True
-        # A label takes rights in the repository, but anyone can name a branch in a fork.
-        return not self.is_fork and release_please.is_release_branch(self.branch or "")
+        branch = self.branch or ""
+        return config.is_release_pull_request(self.labels, branch, is_from_fork=self.is_fork)
 
 
 def read(machine: Machine, flags: PullFlags) -> Pull:
@@ -68,6 +69,7 @@ def read(machine: Machine, flags: PullFlags) -> Pull:
 def _from_event(payload: dict[str, Any], env: Mapping[str, str]) -> Pull:
     fields = parsed.table(payload, "pull_request")
     event_name = env.get("GITHUB_EVENT_NAME")
+    kept = _kept_by_merging(parsed.table(fields, "base", "repo"))
     return Pull(
         title=parsed.text_at(fields, "title"),
         body=_event_body(fields),
@@ -79,7 +81,24 @@ def _from_event(payload: dict[str, Any], env: Mapping[str, str]) -> Pull:
         is_fork=_is_from_fork(fields, env),
         is_queued="merge_group" in payload or event_name == "merge_group",
         runs_on_base=event_name == "pull_request_target",
+        keeps_body="PR_BODY" in kept,
+        keeps_commits="COMMIT_MESSAGES" in kept,
     )
+
+
+def _kept_by_merging(repository: dict[str, Any]) -> set[str | None]:
+    """Returns what the allowed ways to merge put in a commit's message, in GitHub's words."""
+    squash_message = parsed.text_at(repository, "squash_merge_commit_message")
+    if squash_message is None:
+        return {"PR_BODY", "COMMIT_MESSAGES"}  # The event does not say.
+    kept: set[str | None] = set()
+    if repository.get("allow_squash_merge", True):
+        kept.add(squash_message)
+    if repository.get("allow_merge_commit"):
+        kept |= {"COMMIT_MESSAGES", parsed.text_at(repository, "merge_commit_message")}
+    if repository.get("allow_rebase_merge"):
+        kept.add("COMMIT_MESSAGES")
+    return kept
 
 
 def _event_body(fields: dict[str, Any]) -> str | None:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from relhyg.findings import Finding, Severity
-from relhyg.release.checks.pull_request import audit, description, fragments, owned, title
+from relhyg.release.checks.pull_request import audit, bump, description, fragments, message, title
 from relhyg.release.checks.pull_request.facts import PullFacts, skipped
+from relhyg.release.checks.pull_request.owned import rule as owned
 from relhyg.release.checks.pull_request.pull import Pull
 from relhyg.repo import release_please
 from relhyg.repo.release_please import Config
@@ -15,6 +16,8 @@ RULES: dict[str, Callable[[PullFacts], list[Finding]]] = {
     fragments.LINT_RULE: fragments.check_lint,
     owned.RULE: owned.check,
     title.RULE: title.check,
+    message.RULE: message.check,
+    bump.RULE: bump.check,
     description.RULE: description.check,
     audit.RULE: audit.check,
 }

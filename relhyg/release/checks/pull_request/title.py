@@ -4,7 +4,9 @@ import re
 
 from relhyg.findings import Finding, Severity
 from relhyg.formats import parsed
+from relhyg.release.checks.pull_request import commits
 from relhyg.release.checks.pull_request.facts import PullFacts, skipped
+from relhyg.release.checks.pull_request.message import damage_findings
 
 RULE = "title"
 _CONVENTIONAL = re.compile(r"(?P<type>[\w-]+)(?:\([^()\s][^()]*\))?!?: +\S.*")
@@ -23,7 +25,9 @@ def check(facts: PullFacts) -> list[Finding]:
     types = _allowed_types(facts)
     match = _CONVENTIONAL.fullmatch(title.strip())
     if match and match["type"] in types:
-        return []
+        if commits.override_in(facts.pull.body or "") is not None:
+            return []  # release-please will not read the title.
+        return damage_findings(RULE, "the title", commits.entries(title), facts, is_certain=True)
     message = (
         f'the title "{title[:200]}" is not a Conventional Commit; '
         f"write `type(scope): summary`, with one of {', '.join(types)}"
