@@ -3,7 +3,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from scripts.benchmarks import cache, freshness, notes, shipped, startup
+from scripts.benchmarks import action, cache, freshness, notes, shipped, startup
 
 JOBS = {
     "startup": startup.run,
@@ -11,6 +11,7 @@ JOBS = {
     "notes": notes.run,
     "freshness": freshness.run,
     "check-release": shipped.run,
+    "action": action.run,
 }
 
 parser = argparse.ArgumentParser(prog="scripts/bench")

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from relhyg.release.checks import shipped
 from relhyg.release.checks.shipped import hosted
@@ -316,3 +318,33 @@ def test_every_format_shows_the_break_and_what_was_not_read(
     assert (tmp_path / "summary").read_text() == page.out + "\n"
     assert "```sh\nrelhyg notes update-release --tag v1.0.0\n```" in page.out
     assert annotated.out.count("::error ") == 2
+
+
+SCALARS = st.sampled_from([None, True, 0, 1.5, "", "1.0.0", "v1.0.0", "\ud83d", "http://[", "${X}"])
+KEYS = st.sampled_from(["name", "ref", "repo", "registry", "tag", "latest", "1.0.0"])
+ODD_JSON = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner))
+
+
+def test_fields_of_any_type_cause_no_crash(repo, ship, check, github, registry):
+    repo.adopt()
+    ship("1.0.0")
+    described = {"name": "demo"}
+    pull = github.merge_pr(github.open_pr(), "autorelease: pending")
+    fields = [
+        *((pull, key) for key in ("number", "labels", "base", "merged_at")),
+        *((github.stores["releases"][0], key) for key in ("body", "tag_name", "target_commitish")),
+        *((registry.packuments["demo"], key) for key in ("dist-tags", "versions")),
+        *((described, key) for key in ("name", "private", "publishConfig")),
+    ]
+
+    @settings(max_examples=40)
+    @given(st.sampled_from(fields), ODD_JSON)
+    def run(field, value):
+        owner, key = field
+        usual, owner[key] = owner.get(key), value
+        write(repo.path, {"package.json": described})
+        result = check()
+        owner[key] = usual
+        assert (result.code in (2, 3)) == ("error" in result.json)
+
+    run()
