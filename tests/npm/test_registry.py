@@ -36,4 +36,4 @@ def test_both_jobs_read_half_an_emoji(project, registry, outdated, clean, freshn
     registry.packuments["demo"]["versions"]["1.1.0"]["readme"] = "cut \ud83d"
     lock(project, {"demo": "1.0.0"})
     assert freshness().column("state") == {"demo": "minor"}
-    assert clean("--no-reinstall").entry["target"] == "1.1.0"
+    assert clean().entry["target"] == "1.1.0"
