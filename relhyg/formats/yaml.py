@@ -9,6 +9,7 @@ from relhyg.errors import FileError
 from relhyg.system import files
 
 SIZE_LIMIT = files.MIB  # for settings files, and for anything that needs the full parser
+MAX_DEPTH = 100
 # More than 100 brackets that open with none closing between them.
 _TOO_DEEP = re.compile(r"(?:[\[{][^\[\]{}]*+){101}")
 
@@ -78,7 +79,7 @@ def parse_plain(text: str) -> dict[str, Any] | None:
             mapping, mapping_indent = outer_levels.pop()
 
         key = _unquoted(written_key)
-        if indent != mapping_indent or key in mapping:
+        if indent != mapping_indent or key in mapping or len(outer_levels) >= MAX_DEPTH:
             return None  # The full parser will read it, or say what is wrong.
         mapping[key] = _plain_value(written_value)
         key_without_value = key if written_value is None else None
@@ -104,7 +105,7 @@ def parse_any(text: str, source: object, first_line: int = 1) -> Any:
     if len(text) > SIZE_LIMIT:
         raise files.too_large(source, SIZE_LIMIT)
     if _TOO_DEEP.search(text):
-        raise FileError(source, "nested deeper than the limit of 100 levels")
+        raise _too_deep(source)
 
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
@@ -112,12 +113,46 @@ def parse_any(text: str, source: object, first_line: int = 1) -> Any:
     try:
         # ruamel's warnings quote the text, and its C extension rejects some real pnpm lockfiles.
         with warnings.catch_warnings(action="ignore"):
-            return YAML(typ="base", pure=True).load(text)
+            loader = YAML(typ="base", pure=True)
+            root = loader.compose(text)
+            if root is None:
+                return None
+            _refuse_past_limits(root, source)
+            return loader.constructor.construct_document(root)
     except RecursionError:
-        raise FileError(source, "nested too deeply") from None
+        raise _too_deep(source) from None
     except (YAMLError, ValueError, TypeError, AssertionError, OverflowError) as error:
         files.refuse_conflict(text, source)
         raise _explain(error, source, first_line) from None
+
+
+def _refuse_past_limits(root: Any, source: object) -> None:
+    """Measures the document as if its aliases were written out, one level at a time.
+
+    A few hundred bytes of aliases to aliases can stand for billions of values.
+    """
+    size = 0
+    level = [root]
+    for _ in range(MAX_DEPTH + 1):
+        next_level = []
+        for node in level:
+            size += len(node.value)  # a scalar's characters, or a collection's items
+            if size > SIZE_LIMIT:
+                limit = files.size(SIZE_LIMIT)
+                raise FileError(source, f"its aliases make it larger than the limit of {limit}")
+            if node.id == "sequence":
+                next_level += node.value
+            elif node.id == "mapping":
+                for key_and_value in node.value:
+                    next_level += key_and_value
+        if not next_level:
+            return
+        level = next_level
+    raise _too_deep(source)
+
+
+def _too_deep(source: object) -> FileError:
+    return FileError(source, f"nested deeper than the limit of {MAX_DEPTH} levels")
 
 
 def _explain(error: Exception, source: object, first_line: int) -> FileError:
