@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from relhyg.cli import app
+from relhyg.system import known_secrets
 from relhyg.system.machine import Machine
 from tests.support.github import GitHub
 from tests.support.home import Home, scratch_env
@@ -65,6 +66,7 @@ def home(tmp_path, monkeypatch):
     for name, value in env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(project)
+    known_secrets.forget_all()
     return Home(path)
 
 

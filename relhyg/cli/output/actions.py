@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
+from relhyg.cli.output import masking
 from relhyg.cli.output.terminal import Terminal, harmless
 from relhyg.errors import describe
 from relhyg.findings import Finding, Severity
@@ -39,6 +40,8 @@ def annotate(run: WorkflowStep, findings: Iterable[Finding]) -> None:
 
 
 def _escape_message(text: str) -> str:
+    # Masking comes first, as it would miss a secret that escaping has changed.
+    text = masking.redact(text)
     text = text.replace("%", "%25").replace("\r", "%0D")
     lines = [harmless(line) for line in text.split("\n")]
     return "%0A".join(lines)
@@ -56,7 +59,7 @@ def report_error(run: WorkflowStep, message: str) -> None:
 
 def summarise(run: WorkflowStep, page: str) -> None:
     """Adds Markdown to the step's summary. A page that is too long is cut at a line's end."""
-    data = page.encode(errors="replace")
+    data = masking.redact_known(page).encode(errors="replace")
     if len(data) > SUMMARY_LIMIT:
         whole_lines, _, _ = data[:SUMMARY_LIMIT].rpartition(b"\n")
         data = whole_lines + b"\n\nThe rest does not fit here.\n"

@@ -103,6 +103,7 @@ class Terminal:
 
     def __init__(self, stream: TextIO, env: Mapping[str, str]) -> None:
         self._stream = stream
+        self.has_document = False
         self.is_interactive = stream.isatty()
         self.width: int | None = None
         if self.is_interactive or "COLUMNS" in env:
@@ -130,7 +131,7 @@ class Terminal:
             self.line(" " * indent, Text(line, style))
 
     def quote(self, text: str) -> None:
-        """Prints a page as it will be published, so nothing in it is masked."""
+        """Prints a page as it will be published, so only known secrets are masked."""
         if not files.is_plain_ascii(text):
             text = text.replace("\r\n", "\n")
             text = _UNSAFE_IN_PAGE.sub(_spelled_out, text)
@@ -140,14 +141,17 @@ class Terminal:
         self.write(f"{text}\n")
 
     def json(self, document: Mapping[str, object], verbatim: bool = False) -> None:
-        """Prints a JSON document with its schema number. Secrets are masked unless `verbatim`."""
-        whole: object = {"schema": SCHEMA, **document}
-        if not verbatim:
-            whole = masking.redact_json(whole)
+        """Prints a JSON document with its schema number.
+
+        If it is `verbatim`, only known secrets are masked, and addresses stay as written.
+        """
+        mask = masking.redact_known if verbatim else masking.redact
+        whole = masking.redact_json({"schema": SCHEMA, **document}, mask)
         text = json.dumps(whole, indent=2)
         # A JSON reader sees the same string, and a runner sees no command.
         text = text.replace("##[", "#\\u0023[")
-        self.write(f"{text}\n")
+        self.has_document = True
+        self._send(f"{text}\n")
 
     @contextlib.contextmanager
     def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
@@ -178,7 +182,10 @@ class Terminal:
         return answer in ("y", "yes")
 
     def write(self, text: str) -> None:
-        """Prints the text as it is. The caller must have made it safe."""
+        """Prints the text with known secrets masked. The caller must have made the rest safe."""
+        self._send(masking.redact_known(text))
+
+    def _send(self, text: str) -> None:
         try:
             self._stream.write(text)
             self._stream.flush()
