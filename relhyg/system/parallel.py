@@ -4,6 +4,7 @@ The threads are daemons, and no executor is used: a stuck DNS look-up cannot be 
 and an executor would wait for it at exit.
 """
 
+import math
 import threading
 import time
 from collections import deque
@@ -18,6 +19,7 @@ Result = TypeVar("Result")
 THREADS = 32
 # The seconds past the deadline in which a call can still give its own, more exact, error.
 GRACE = 0.3
+WAIT_STEP = 0.1  # Windows sees Ctrl-C only between waits.
 
 
 def gather(
@@ -48,7 +50,7 @@ def gather(
 
     while unanswered and time.monotonic() < deadline + GRACE:
         try:
-            item, result = finished.get(timeout=0.1)  # Windows sees Ctrl-C only between waits.
+            item, result = finished.get(timeout=WAIT_STEP)
         except Empty:
             continue
         if isinstance(result, Exception) and not isinstance(result, RelhygError):
@@ -61,8 +63,11 @@ def gather(
         yield item, RelhygError("no answer came in time")
 
 
-def begin(call: Callable[[], Result]) -> Callable[[], Result]:
-    """Starts a call in the background, and returns a function that waits for its result."""
+def begin(call: Callable[[], Result], deadline: float = math.inf) -> Callable[[], Result]:
+    """Starts a call in the background, and returns a function that waits for its result.
+
+    At the deadline that function raises TimeoutError, and leaves the call to itself.
+    """
     finished: SimpleQueue[Result | BaseException] = SimpleQueue()
 
     def work() -> None:
@@ -72,10 +77,16 @@ def begin(call: Callable[[], Result]) -> Callable[[], Result]:
             finished.put(error)
 
     def result() -> Result:
-        outcome = finished.get()
-        if isinstance(outcome, BaseException):
-            raise outcome
-        return outcome
+        while True:
+            try:
+                outcome = finished.get(timeout=WAIT_STEP)
+            except Empty:
+                if time.monotonic() > deadline:
+                    raise TimeoutError from None
+                continue
+            if isinstance(outcome, BaseException):
+                raise outcome
+            return outcome
 
     threading.Thread(target=work, daemon=True).start()
     return result

@@ -45,7 +45,7 @@ class Client:
     ) -> Response:
         """Follows redirects and returns a 2xx or 304 response, or raises an HttpError."""
         first_origin = origin(url)
-        for _ in range(MAX_REDIRECTS):
+        for _ in range(1 + MAX_REDIRECTS):
             if origin(url) != first_origin:
                 # It stays dropped even if a later redirect leads back to the first host.
                 credential = ANONYMOUS
@@ -63,7 +63,7 @@ class Client:
             try:
                 response = self._transport.send(request, self.deadline)
             except BrokenConnection:
-                if not request.is_repeatable:
+                if not request.is_repeatable or time.monotonic() + pause > self.deadline:
                     raise
                 time.sleep(pause)
                 continue

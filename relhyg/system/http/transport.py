@@ -9,7 +9,7 @@ import requests
 import urllib3
 
 from relhyg import __version__
-from relhyg.system import files
+from relhyg.system import files, known_secrets, parallel
 from relhyg.system.http import Credential, HttpError, Network, Response, Unreachable, host_of
 from relhyg.system.http.tls import TlsAdapter
 
@@ -49,8 +49,11 @@ class Transport:
 
     def send(self, request: HttpRequest, deadline: float) -> Response:
         """Returns the response whatever its status, or raises an HttpError if none came whole."""
+        # A socket's timeout starts anew with each byte, and does not cover the DNS look-up. So
+        # the only way to hold the deadline at every stage is to wait from another thread.
+        wait_for_response = parallel.begin(lambda: self._exchange(request, deadline), deadline)
         try:
-            return self._exchange(request, deadline)
+            return wait_for_response()
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
             raise _explain(error, host_of(request.url)) from None
 
@@ -80,7 +83,7 @@ class Transport:
     def _read_body(self, answer: requests.Response, url: str, deadline: float) -> bytes:
         chunks = []
         size = 0
-        # `read1` returns whatever has arrived, so a slow trickle cannot outlast the deadline.
+        # `read1` returns whatever has arrived, so a slow trickle is given up at the deadline.
         while chunk := answer.raw.read1(_CHUNK_SIZE, decode_content=True):
             chunks.append(chunk)
             size += len(chunk)
@@ -97,6 +100,7 @@ def _prepare(request: HttpRequest) -> requests.PreparedRequest:
     headers.update(request.headers)
     if request.credential.authorization:
         headers["Authorization"] = request.credential.authorization
+        known_secrets.remember(request.credential.authorization.partition(" ")[2])
     prepared = requests.PreparedRequest()
     prepared.prepare(request.method, request.url, headers, data=request.body)
     return prepared
@@ -133,6 +137,6 @@ def _root_cause(error: BaseException) -> BaseException:
     """Finds the system's own error, which requests and urllib3 wrap in several layers."""
     while True:
         wrapped = error.__cause__ or error.__context__
-        if wrapped is None:
+        if wrapped is None or isinstance(error, TimeoutError):
             return error
         error = wrapped
