@@ -4,19 +4,35 @@ import contextlib
 import gc
 import io
 import os
-import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from relhyg import __version__
 from relhyg.cli.commands import check_pr as check
 from relhyg.cli.commands import check_release, clean_cache, freshness, notes, restore
-from relhyg.errors import Exit
+from relhyg.cli.output import masking
+from relhyg.cli.output.terminal import harmless
+from relhyg.errors import Exit, describe
 from relhyg.system import process
+from relhyg.system.signals import stop_requests
+
+
+class _MaskingGroup(TyperGroup):
+    """Typer prints a usage error itself, and quotes the argument that was wrong."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            error.message = masking.redact(error.message)
+            raise
+
 
 app = typer.Typer(
+    cls=_MaskingGroup,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -57,25 +73,50 @@ def run(arguments: list[str]) -> int:
         return int(stop.code or 0)
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
+    except OSError as error:  # Even the help, or an error, could not be printed.
+        _print_last_words(f"error: {harmless(describe(error))}\n")
+        return Exit.UNFINISHED
     return Exit.DONE
 
 
 def main() -> None:
     """The entry point of the program. It sets up the process, runs the command and exits."""
     _restart_in_utf8_mode()
+    stop_requests.listen()
     _collect_garbage_rarely()
+    _replace_closed_streams()
     _write_utf8()
-    # SIGTERM then raises KeyboardInterrupt, so that it cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
-    code = run(sys.argv[1:])
+    code: int = Exit.UNFINISHED
+    try:
+        code = run(sys.argv[1:])
+    except Exception:
+        import traceback
 
-    process.kill_all()
-    with contextlib.suppress(OSError):
-        sys.stdout.flush()
-        sys.stderr.flush()
+        # This is a bug. Python's own report of it would not be masked.
+        _print_last_words(masking.redact(traceback.format_exc()))
+    finally:
+        stop_requests.ignore()
+        process.kill_all(search=code == Exit.INTERRUPTED)
     # This skips the interpreter's slow teardown, and any thread that still waits for a server.
+    # All output has been flushed as it was written.
     os._exit(code)
+
+
+def _print_last_words(text: str) -> None:
+    with contextlib.suppress(OSError):
+        print(text, end="", file=sys.stderr, flush=True)
+
+
+def _replace_closed_streams() -> None:
+    """Puts the null device in place of each standard stream that relhyg was started without.
+
+    In this order each gets its own number, which the next opened file would otherwise take.
+    """
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            null_device = os.open(os.devnull, os.O_RDWR)
+            setattr(sys, name, os.fdopen(null_device, mode))
 
 
 def _restart_in_utf8_mode() -> None:

@@ -13,7 +13,9 @@ import typer
 from relhyg.cli.output import actions
 from relhyg.cli.output.terminal import Terminal
 from relhyg.errors import Exit, RelhygError, describe
-from relhyg.system.machine import Machine
+from relhyg.system import known_secrets
+from relhyg.system.machine import Machine, environment
+from relhyg.system.signals import stop_requests
 
 
 class Invocation(NamedTuple):
@@ -43,27 +45,37 @@ def invoked(output_format: str = "text", lists: tuple[str, ...] = ()) -> Iterato
     `lists` names the lists in the command's JSON. After an error they are printed empty, so that
     the document keeps its shape.
     """
+    known_secrets.remember_environment(os.environ)
     out = Terminal(sys.stdout, os.environ)
     err = Terminal(sys.stderr, os.environ)
     run = None
     try:
+        stop_requests.allow()
         # Even this can fail, if the current folder has been deleted.
         run = Invocation(_this_machine(), out, err, output_format)
         yield run
+    except KeyboardInterrupt:
+        if output_format == "json":
+            with contextlib.suppress(OSError):  # After SIGHUP the terminal is gone.
+                _print_error_document(out, "interrupted", lists)
+        raise typer.Exit(Exit.INTERRUPTED) from None
     except (RelhygError, OSError) as error:
         message = describe(error)
-        err.paragraph(f"error: {message}", "red")
+        with contextlib.suppress(OSError):  # The exit code and the JSON still tell.
+            err.paragraph(f"error: {message}", "red")
         if output_format == "json":
-            out.json(_error_document(message, lists))
+            _print_error_document(out, message, lists)
         elif output_format == "github" and run is not None:
             actions.report_error(run, message)
         raise typer.Exit(_exit_code(error)) from None
 
 
-def _error_document(message: str, lists: tuple[str, ...]) -> dict[str, object]:
+def _print_error_document(out: Terminal, message: str, lists: tuple[str, ...]) -> None:
+    if out.has_document:
+        return  # A second one would make the output invalid JSON.
     document: dict[str, object] = {key: [] for key in lists}
     document["error"] = message
-    return document
+    out.json(document)
 
 
 def _exit_code(error: RelhygError | OSError) -> Exit:
@@ -80,7 +92,7 @@ def _own_cache() -> Path:
 
 def _this_machine() -> Machine:
     return Machine(
-        env=dict(os.environ),
+        env=environment(os.environ, sys.platform),
         platform=sys.platform,
         home=Path.home(),
         cwd=Path.cwd(),

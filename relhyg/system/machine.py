@@ -3,7 +3,27 @@
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+
+class _WindowsVariables(dict[str, str]):
+    """Finds a name in any letter case. The names are kept in upper case, as Python has them."""
+
+    def __getitem__(self, name: str) -> str:
+        return super().__getitem__(name.upper())
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(str(name).upper())
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return super().get(name.upper(), default)
+
+
+def environment(variables: Mapping[str, str], platform: str) -> Mapping[str, str]:
+    """Returns a copy of the variables that matches names as the platform does."""
+    if platform == "win32":
+        return _WindowsVariables({name.upper(): value for name, value in variables.items()})
+    return dict(variables)
 
 
 class Machine(NamedTuple):

@@ -6,14 +6,17 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from relhyg.errors import RelhygError
+from relhyg.system import parallel
 
 _running_pids: set[int] = set()
 _start_lock = threading.Lock()
+_is_exiting = threading.Event()
 
 
 class ProcessError(RelhygError):
@@ -54,21 +57,24 @@ def run(
 
     with _start([program, *arguments], cwd, env) as child:
         try:
-            _running_pids.add(child.pid)
-            stdout, stderr = child.communicate(feed, timeout)
+            stdout, stderr = _communicate(child, feed, timeout)
         except subprocess.TimeoutExpired:
+            _kill_tree(child.pid)
             raise ProcessError(f"{name} did not finish within {timeout:.0f} s") from None
+        except BaseException:
+            _kill_tree(child.pid)
+            raise
         finally:
             _running_pids.discard(child.pid)
-            if child.returncode is None:
-                _kill_tree(child.pid)
     return Output(child.returncode, stdout, stderr.decode(errors="replace").strip())
 
 
 def _start(argv: list[str], cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
     # Under Wine, children that start at the same moment inherit each other's pipes.
     with _start_lock:
-        return subprocess.Popen(
+        if _is_exiting.is_set():
+            raise ProcessError("relhyg is exiting")
+        child = subprocess.Popen(
             argv,
             cwd=cwd,
             env=env,
@@ -79,29 +85,55 @@ def _start(argv: list[str], cwd: Path, env: Mapping[str, str]) -> subprocess.Pop
             # killed together with its own children.
             start_new_session=True,
         )
+        _running_pids.add(child.pid)
+    return child
 
 
-def kill_all() -> None:
-    """Kills the programs that other threads are still waiting for. It is called at exit."""
-    for pid in list(_running_pids):
+def _communicate(
+    child: subprocess.Popen[bytes], feed: bytes, timeout: float
+) -> tuple[bytes, bytes]:
+    if sys.platform != "win32":
+        return child.communicate(feed, timeout)
+    # There a write to a pipe has no timeout, and Ctrl-C does not end a wait for one.
+    wait = parallel.begin(lambda: child.communicate(feed), time.monotonic() + timeout)
+    try:
+        return wait()
+    except TimeoutError:
+        raise subprocess.TimeoutExpired(child.args, timeout) from None
+
+
+def kill_all(search: bool = False) -> None:
+    """Kills the programs that other threads still wait for, and lets none start. Called at exit.
+
+    An interruption can come between a program's start and our note of it. So then `search` asks
+    the system for all of relhyg's children, which is too slow to do after every run.
+    """
+    with _start_lock:
+        _is_exiting.set()
+    pids = set(_running_pids)
+    if search:
+        pids.update(_descendants(os.getpid()))
+    for pid in pids:
         _kill_tree(pid)
 
 
 def _kill_tree(pid: int) -> None:
-    if sys.platform == "win32":
-        _kill_tree_on_windows(pid)
-    else:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
+    """Kills a program with its process group, and the descendants that have left that group."""
+    for member in (pid, *_descendants(pid)):
+        if sys.platform == "win32":
+            with contextlib.suppress(OSError):
+                os.kill(member, signal.SIGTERM)  # On Windows this cannot be caught.
+        else:
+            with contextlib.suppress(OSError):
+                os.killpg(member, signal.SIGKILL)
+            with contextlib.suppress(OSError):
+                os.kill(member, signal.SIGKILL)
 
 
-def _kill_tree_on_windows(pid: int) -> None:
-    """Windows cannot kill a process group, so the descendants are killed one by one."""
+def _descendants(pid: int) -> list[int]:
     import psutil  # It is slow to import.
 
-    with contextlib.suppress(psutil.Error, OSError):
-        for child in psutil.Process(pid).children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                child.kill()
-    with contextlib.suppress(OSError):
-        os.kill(pid, signal.SIGTERM)
+    try:
+        return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+    except (psutil.Error, OSError):
+        return []
