@@ -28,7 +28,7 @@ def place_of(name: str) -> str:
 def read_manifest(folder: Path | str) -> Manifest | None:
     """Returns None if it is missing or damaged. Raises UnreadableFile if that cannot be told."""
     try:
-        return jsonc.read(f"{folder}/package.json") or None
+        return jsonc.read(disk.long_path(f"{folder}/package.json")) or None
     except UnreadableFile:
         raise
     except FileError:
@@ -132,7 +132,7 @@ class Tree:
             return self._listings[folder]
         listing = {}
         try:
-            with os.scandir(self._prefix + folder) as content:
+            with os.scandir(disk.long_path(self._prefix + folder)) as content:
                 for item in content:
                     listing[item.name] = item.is_symlink() or disk.is_junction(item)
         except (FileNotFoundError, NotADirectoryError):

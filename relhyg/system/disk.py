@@ -105,11 +105,12 @@ def is_junction(item: os.DirEntry[str]) -> bool:
     return sys.platform == "win32" and _is_link(item.stat(follow_symlinks=False))
 
 
-def long_path(path: Path) -> str:
+def long_path(path: Path | str) -> str:
     """Returns the path in the form that lifts Windows' limit of 260 characters."""
     text = str(path)
-    if sys.platform != "win32" or text.startswith(_LONG_PATH_PREFIX):
+    if sys.platform != "win32" or text.startswith(_LONG_PATH_PREFIX) or not os.path.isabs(text):
         return text
+    text = os.path.normpath(text)  # After the prefix, Windows takes `/` and `..` literally.
     if text.startswith("\\\\"):  # a network share
         return _LONG_PATH_PREFIX + "UNC" + text[1:]
     return _LONG_PATH_PREFIX + text

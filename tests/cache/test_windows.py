@@ -3,6 +3,8 @@ import threading
 
 import pytest
 
+from relhyg.npm.tree import Tree
+from relhyg.system import disk
 from tests.support.disk import snapshot, write
 from tests.support.marks import real_windows
 
@@ -73,3 +75,14 @@ def test_a_junction_inside_an_entry_goes_without_its_target(outdated, clean, tmp
     junction(outdated("packages") / "node_modules" / "linked", source)
     assert clean("--no-undo").outcome == (0, "stale", "purged")
     assert snapshot(source) == {"work.txt": b"precious"}
+
+
+def test_an_installed_tree_is_read_past_260_characters(tmp_path):
+    place = "/".join([f"node_modules/{'a' * 60}"] * 5)
+    folder = disk.long_path(f"{tmp_path}/{place}")
+    assert folder.startswith("\\\\?\\") and "/" not in folder
+    os.makedirs(f"{folder}\\node_modules\\b")
+    with open(f"{folder}\\package.json", "w") as manifest:
+        manifest.write('{"dependencies": {"b": "1"}}')
+    (need,) = Tree(tmp_path).needs(place)
+    assert need.found_at == f"{place}/node_modules/b"
