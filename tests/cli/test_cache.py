@@ -1,7 +1,8 @@
 import os
-import shutil
 import subprocess
+import sys
 
+import psutil
 import pytest
 
 from tests.support.marks import posix
@@ -63,11 +64,19 @@ def test_the_prompt(outdated, spawn, answer, kept):
     assert (child.returncode, entry.exists()) == (0, kept)
 
 
-@posix
-def test_a_running_host_is_mentioned(outdated, relhyg, tmp_path):
+def test_a_running_host_is_mentioned(outdated, relhyg, tmp_path, monkeypatch):
     outdated("packages")
-    shutil.copy("/bin/sh", tmp_path / "opencode")
-    with subprocess.Popen([tmp_path / "opencode"], stdin=subprocess.PIPE) as host:
+    program = sys.executable
+    if sys.platform == "linux":
+        program = tmp_path / "opencode"
+        program.symlink_to(os.path.realpath(sys.executable))
+    else:
+        # Only Linux is sure to name a process after a link, and macOS may refuse to run a copy.
+        monkeypatch.setattr(
+            psutil.Process, "name", lambda each: "opencode" if each.pid == host.pid else "other"
+        )
+    wait = [sys.executable, "-c", "import sys; sys.stdin.read()"]
+    with subprocess.Popen(wait, executable=program, stdin=subprocess.PIPE) as host:
         assert host.pid in relhyg("clean-cache", "-n", "--format", "json").json["running"]
         assert "OpenCode is running" in relhyg("clean-cache", "-n").out
 

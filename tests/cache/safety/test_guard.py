@@ -159,7 +159,9 @@ def test_a_long_home_with_a_short_cache(home, outdated, clean, tmp_path, monkeyp
 @posix
 def test_a_very_deep_tree_is_deleted(home, outdated, clean):
     folder = str(outdated("packages"))
-    for _ in range(1100):
+    # Deeper than Python can recurse, where paths may be that long. macOS allows 1,024 bytes.
+    room = os.pathconf(folder, "PC_PATH_MAX") - len(folder) - 200
+    for _ in range(min(1100, room // len("/d"))):
         os.mkdir(folder := f"{folder}/d")
     assert clean("--no-undo").entry["action"] == "purged"
     assert sorted(os.listdir(home.trash)) == [".gitignore", "last-purge", "lock"]
