@@ -14,7 +14,13 @@ FOLDER = install.FOLDER / "windows"
 PYTHON = FOLDER / "python"
 # Later releases of the last two are built with a Rust that needs a DLL which Wine 8 lacks.
 PACKAGES = ("colorama", "pyfakefs", "pytest", "trustme", "cryptography<42", "hypothesis==6.140.0")
-TESTS = ("tests/cache", "tests/hosts", "tests/npm", "tests/system", "tests/cli/test_cache.py")
+TESTS = (
+    "tests/cache",
+    "tests/hosts",
+    "tests/npm",
+    "tests/system",
+    "tests/cli/test_cache.py",
+)
 
 
 def under_wine(script, *arguments):
