@@ -11,7 +11,7 @@ from relhyg.formats import jsonc, parsed, toml
 from relhyg.hosts.host import Host
 from relhyg.npm import spec
 from relhyg.npm.spec import Spec
-from relhyg.system import files
+from relhyg.system import files, known_secrets
 from relhyg.system.machine import Machine
 
 _LEGACY_TOML = "config"
@@ -140,6 +140,7 @@ def _read_source(source: Path | str, host: Host, machine: Machine) -> Configured
     plugins = []
     for raw in written:
         expanded = _with_files_included(raw, folder, machine).strip()
+        known_secrets.remember_spec(expanded)
         if not _NOT_A_PACKAGE.match(expanded):
             plugins.append(Request(spec.parse(expanded), str(source)))
     return Configured(tuple(plugins), _providers(document), doubts=tuple(doubts))

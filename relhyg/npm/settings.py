@@ -13,7 +13,7 @@ from relhyg.errors import UsageError
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import parse_date
 from relhyg.npm.spec import scope_of
-from relhyg.system import files, http
+from relhyg.system import files, http, known_secrets
 from relhyg.system.machine import Machine
 
 _UNSET_VALUES = ("", "null", "undefined")
@@ -46,6 +46,8 @@ class NpmSettings:
         self.layers = [flag_layer(registry), *layers]
         self._machine = machine
         self._values = merge(self.layers)
+        for layer in self.layers:
+            known_secrets.remember_settings(layer.values)
 
     def without_flag(self) -> "NpmSettings":
         return NpmSettings(self.layers[1:], self._machine, None)
@@ -142,6 +144,7 @@ def registry_url(url: str, source: str) -> str:
 
 def registry_address(url: str, source: str, values: Mapping[str, str]) -> Address:
     """Returns a registry with its credential, from the settings or else from the address."""
+    known_secrets.remember_registry(url)
     plain_url = registry_url(url, source)
     credential = _credential_for(plain_url, values)
     parts = urlsplit(url)

@@ -15,7 +15,7 @@ from relhyg.npm.routing import credentials
 from relhyg.npm.routing.dialects.source import SettingsSource
 from relhyg.npm.routing.trust import PROXY_KEYS, TrustedHosts, host_in, withheld_message
 from relhyg.npm.settings import Address
-from relhyg.system import http
+from relhyg.system import http, known_secrets
 from relhyg.system.machine import Machine
 
 _ONE_VARIABLE = re.compile(r"\$\{[^}]*\}")
@@ -43,6 +43,10 @@ class Registries:
         self._sources = [SettingsSource(settings.flag_layer(registry_flag)), *sources]
         self._machine = machine
         self._env = machine.env
+        for source in self._sources:
+            written = source.layer.values
+            expanded = {key: npmrc.expand(value, self._env) for key, value in written.items()}
+            known_secrets.remember_settings(expanded)
         self._trusted = TrustedHosts(self._sources, allowed_hosts, machine)
         self._routes_by_scope: dict[str, Route | RelhygError] = {}
 
