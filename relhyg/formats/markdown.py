@@ -12,8 +12,12 @@ _MENTION_OR_REFERENCE = re.compile(r"(?<!\w)@|#(?=\d)")
 
 def escape(text: str) -> str:
     """Puts the text on one line, with a backslash before each character that Markdown acts on."""
-    one_line = " ".join(text.split())
-    return _ACTIVE.sub(r"\\\g<0>", one_line)
+    return escape_keeping_spaces(" ".join(text.split()))
+
+
+def escape_keeping_spaces(text: str) -> str:
+    """Escapes a piece of a line."""
+    return _ACTIVE.sub(r"\\\g<0>", text)
 
 
 def inert(text: str) -> str:

@@ -4,7 +4,6 @@ A shape is `str`, `str | None`, `int`, `tuple[X, ...]`, `dict[str, X]`, or a Nam
 fields have such shapes.
 """
 
-import difflib
 from typing import Any, get_args, get_origin
 
 
@@ -87,6 +86,8 @@ def _convert_named_tuple(
 
 def suggestion(word: str, known: list[str]) -> str:
     """Says what to write in place of an unknown word: the nearest known one, or else all."""
+    import difflib  # Only a mistake needs it.
+
     nearest = difflib.get_close_matches(word, known, n=1)
     if nearest:
         return f"did you mean {nearest[0]}?"

@@ -121,6 +121,13 @@ class GitHub:
                 raise RelhygError(f"GitHub's next page of {path} is on another host")
         raise RelhygError(f"GitHub has more than the limit of {MAX_PAGES} pages of {path}")
 
+    def first_page(self, path: str, seconds: float) -> list[dict[str, Any]]:
+        """Returns the start of a list, for an answer that is worth only so many seconds."""
+        items, _ = self._request("GET", path, self._repository_url + path, seconds=seconds)
+        if not isinstance(items, list):
+            raise _unexpected_answer(path)
+        return [parsed.table(item) for item in items]
+
     def write(self, method: str, path: str, fields: dict[str, Any]) -> None:
         wait = self._next_write_at - time.monotonic()
         time.sleep(max(wait, 0))
@@ -131,11 +138,11 @@ class GitHub:
         return http.is_address(url) and http.origin(url) == http.origin(self._api_url)
 
     def _request(
-        self, method: str, path: str, url: str, body: bytes | None = None
+        self, method: str, path: str, url: str, body: bytes | None = None, seconds: float = DEADLINE
     ) -> tuple[object, str]:
         """Returns the parsed answer and its Link header. `path` names the request in errors."""
         credential = http.Credential(f"Bearer {self._token}" if self._token else None)
-        self._client.deadline = time.monotonic() + DEADLINE
+        self._client.deadline = time.monotonic() + min(seconds, DEADLINE)
         try:
             response = self._client.request(url, _HEADERS, credential, method, body)
         except http.HttpError as error:

@@ -96,6 +96,14 @@ class Config(NamedTuple):
         """The paths of the config and of the manifest."""
         return [path for path in (self.file, self.manifest_file) if path]
 
+    def packages_called(self, name: str) -> list[Package]:
+        """Returns the packages that a user means by a name. It is an error if there is none."""
+        packages = [package for package in self.packages if package.is_called(name)]
+        if not packages:
+            known = ", ".join(package.label for package in self.packages)
+            raise UsageError(f"there is no package {name}", f"use {known}")
+        return packages
+
     def is_release_pull_request(
         self, labels: Iterable[str], branch: str, *, is_from_fork: bool
     ) -> bool:
@@ -232,7 +240,7 @@ def _read_package(root: Path, written_path: str, options: dict[str, Any]) -> Pac
         path=path,
         name=name,
         component=component,
-        tag_prefix=_tag_prefix(component, options),
+        tag_prefix=_tag_prefix(component, release_type, options),
         options=options | {"release-type": release_type},
     )
 
@@ -259,11 +267,16 @@ def _default_component(name: str, release_type: str) -> str:
     return name
 
 
-def _tag_prefix(component: str, options: dict[str, Any]) -> str:
-    v = "" if options.get("include-v-in-tag") is False else "v"
+def _tag_prefix(component: str, release_type: str, options: dict[str, Any]) -> str:
+    has_v = options.get("include-v-in-tag")
+    if has_v is None:
+        has_v = release_type != "dotnet-yoshi"
+    v = "v" if has_v else ""
     if not component or options.get("include-component-in-tag") is False:
         return v
     separator = parsed.text_at(options, "tag-separator")
-    if separator is None:
+    if release_type in ("ruby", "ruby-yoshi"):
+        separator = "/"  # These two ignore the setting.
+    elif separator is None:
         separator = "-"
     return f"{component}{separator}{v}"

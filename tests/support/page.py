@@ -41,7 +41,7 @@ def prose(element):
 def sections(*contents):
     encoded = (text if isinstance(text, bytes) else text.encode() for text in contents)
     parsed = [fragment.parse(note(f"n{number}"), data) for number, data in enumerate(encoded)]
-    notes = [Note(each, outline(each, LINKS)) for each in parsed]
+    notes = [Note(each, outline(each, LINKS, NotesSettings().omit_sections)) for each in parsed]
     return compose.sections(notes, NotesSettings().types, LINKS, by_component=False)
 
 

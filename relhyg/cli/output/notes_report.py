@@ -19,7 +19,7 @@ from relhyg.formats import markdown
 # Importing these would make every `notes` command load the code of all the others.
 if TYPE_CHECKING:
     from relhyg.release.notes.archive import MoveOutcome
-    from relhyg.release.notes.gather import Notes
+    from relhyg.release.notes.gather import Notes, TitledNotes
     from relhyg.release.notes.publish import PublishOutcome, PublishTarget
 
 _PUBLISH_WORDS = {
@@ -29,8 +29,9 @@ _PUBLISH_WORDS = {
 }
 
 
-def created(run: Invocation, path: Path) -> None:
-    run.out.line(os.path.relpath(path, run.machine.cwd))
+def created(run: Invocation, paths: Iterable[Path]) -> None:
+    for path in paths:
+        run.out.line(os.path.relpath(path, run.machine.cwd))
     run.err.paragraph("Write the note there, then see it with `relhyg notes preview`.", "dim")
 
 
@@ -44,17 +45,30 @@ def linted(run: Invocation, findings_by_path: Mapping[str, Sequence[Finding]]) -
 
 
 def previewed(run: Invocation, notes: Notes, end: str | None) -> Exit:
-    page = notes.markdown()
-    start = _common_start(notes)
+    details = {"since": notes.since, "fragments": _fragments_json(notes)}
+    _print_page(run, notes.markdown(), _common_start(notes), end, details)
+    return _finish_preview(run, [notes])
+
+
+def previewed_by_release(
+    run: Invocation, releases: Sequence[TitledNotes], start: str | None, end: str | None
+) -> Exit:
+    blocks = []
+    fragments = []
+    for tag, notes in releases:
+        blocks.append(f"## {markdown.escape(tag or 'Unreleased')}")
+        blocks.append(notes.markdown() or "No notes.")
+        fragments += [row | {"release": tag} for row in _fragments_json(notes)]
+    details = {"releases": [tag for tag, _ in releases], "fragments": fragments}
+    _print_page(run, "\n\n".join(blocks), start, end, details)
+    return _finish_preview(run, [notes for _, notes in releases])
+
+
+def _print_page(
+    run: Invocation, page: str, start: str | None, end: str | None, details: Mapping[str, object]
+) -> None:
     if run.format == "json":
-        document = {
-            "from": start,
-            "to": end,
-            "markdown": page,
-            "since": notes.since,
-            "fragments": _fragments_json(notes),
-        }
-        run.out.json(document, verbatim=True)
+        run.out.json({"from": start, "to": end, "markdown": page, **details}, verbatim=True)
     elif page:
         run.out.quote(page)
     elif start:
@@ -62,9 +76,13 @@ def previewed(run: Invocation, notes: Notes, end: str | None) -> Exit:
     else:
         run.err.paragraph("No fragments were added.")
     actions.summarise(run, page)
-    actions.set_outputs(run, {"fragments": len(notes.sections)})
 
-    problems = notes.problems()
+
+def _finish_preview(run: Invocation, pages: Sequence[Notes]) -> Exit:
+    actions.set_outputs(run, {"fragments": sum(len(notes.sections) for notes in pages)})
+    problems = []
+    for notes in pages:
+        problems += notes.problems()
     _complain_once_each(run, problems)
     return Exit.CHECK_FAILED if problems else Exit.DONE
 
@@ -85,6 +103,7 @@ def _fragments_json(notes: Notes) -> list[dict[str, object]]:
         row: dict[str, object] = {
             "path": note.fragment.path,
             "title": note.outline.title,
+            "type": section.kind if note.type else None,
             "pr": note.pr,
             "commit": note.commit,
             "components": list(note.components),
@@ -172,13 +191,20 @@ def _publishing_problems(outcomes: Iterable[PublishOutcome]) -> list[str]:
     return problems
 
 
-def archived(run: Invocation, outcomes: Sequence[MoveOutcome], dry_run: bool) -> Exit:
+def archived(
+    run: Invocation, outcomes: Sequence[MoveOutcome], keep_files: list[str], dry_run: bool
+) -> Exit:
     moved = [outcome for outcome in outcomes if outcome.action in ("planned", "moved")]
     if run.format == "json":
-        run.out.json({"moves": [_move_json(outcome) for outcome in outcomes]})
+        run.out.json(
+            {"moves": [_move_json(outcome) for outcome in outcomes], "created": keep_files}
+        )
     else:
         for outcome in outcomes:
             _print_move(run, outcome)
+        for path in keep_files:
+            verb = "would create" if dry_run else "created"
+            run.out.line(f"{verb} {path}, so that git does not take the folder for renamed")
         run.out.line(_archive_summary(len(moved), dry_run))
     actions.set_outputs(run, {"fragments": len(moved)})
     if any(outcome.action == "failed" for outcome in outcomes):

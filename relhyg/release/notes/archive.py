@@ -1,11 +1,12 @@
 """Moves released fragments into a folder per release: observe, decide, then apply."""
 
 import os
+import posixpath
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from relhyg.errors import describe
-from relhyg.release.notes.fragments import fragment, places
+from relhyg.release.notes.fragments import fragment, places, reach
 from relhyg.release.notes.fragments.fragment import Fragment
 from relhyg.release.notes.gather import NotesProject
 from relhyg.release.notes.history.first_release import first_releases
@@ -14,6 +15,8 @@ from relhyg.release.notes.history.tags import PackageRelease
 from relhyg.repo.checkout import Checkout
 from relhyg.repo.git import ShallowClone
 from relhyg.repo.release_please import Package
+
+KEEP_FILE = ".gitkeep"
 
 
 class ReleasedFragment(NamedTuple):
@@ -76,7 +79,8 @@ def _destinations(
     if owner is places.ROOT:
         releases = _releases_of_shared(project, history, paths, head)
     else:
-        releases = first_releases(project.git, owner, history.releases(owner, head), head)
+        releaser = reach.carrier(owner, project.config) or owner
+        releases = first_releases(project.git, owner, history.releases(releaser, head), head)
 
     destinations = {}
     for path in paths:
@@ -132,6 +136,29 @@ def decide(released: ReleasedFragment) -> Move:
     elif released.destination_is_behind_link or not places.is_archived(released.destination):
         reason = f"{released.destination} leads out of the archive"
     return Move(released.path, released.destination, reason)
+
+
+def missing_keep_files(checkout: Checkout, moves: Sequence[Move]) -> list[str]:
+    """Returns a file to create in each pending folder that the moves would empty.
+
+    Git takes an emptied folder for a renamed one. Merging a branch that adds a fragment would
+    then conflict, or file the new note under the old release.
+    """
+    leaving = {move.path for move in moves if not move.reason_to_keep}
+    folders = sorted({posixpath.dirname(path) for path in leaving})
+    if not folders:
+        return []
+    # What is not committed, or is ignored, does not keep the folder in git.
+    committed = checkout.repository.tree("HEAD", folders)
+    staying = [path for path in committed.keys() - leaving if os.path.lexists(checkout.root / path)]
+    kept_folders = {posixpath.dirname(path) for path in staying}
+    wanted = [f"{folder}/{KEEP_FILE}" for folder in folders if folder not in kept_folders]
+    return [path for path in wanted if not os.path.lexists(checkout.root / path)]
+
+
+def create_keep_files(checkout: Checkout, paths: Sequence[str]) -> None:
+    for path in paths:
+        (checkout.root / path).touch(exist_ok=False)
 
 
 def apply(checkout: Checkout, move: Move, *, dry_run: bool) -> MoveOutcome:

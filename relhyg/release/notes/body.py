@@ -10,6 +10,8 @@ _MARKER_NAME = re.compile(r"(custom-release-notes):(start|end)")
 # release-please follows the address after this sentence, wherever it stands, and
 # takes any character for the full stop.
 _OVERFLOW = re.compile(r"too (?=large to preview in the pull request body. View the full release)")
+# In a merged pull request, release-please takes what follows these for commit messages.
+_DIRECTIVE = re.compile(r"BEGIN_(?=COMMIT_OVERRIDE|NESTED_COMMIT)")
 _DELIMITER = re.compile(r"^---\r?$", re.M)
 _GAP_AFTER_BLOCK = re.compile(r"\A(?:\r?\n){1,2}")
 
@@ -22,8 +24,9 @@ class _NotesBlock(NamedTuple):
 
 
 def disarm(notes: str) -> str:
-    """Respells any text that would pass for a marker, or for release-please's overflow notice."""
+    """Respells any text that would pass for a marker, or that would steer release-please."""
     notes = _MARKER_NAME.sub(r"\1-\2", notes)
+    notes = _DIRECTIVE.sub("BEGIN\N{WORD JOINER}_", notes)
     return _OVERFLOW.sub("too\N{NO-BREAK SPACE}", notes)
 
 

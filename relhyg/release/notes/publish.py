@@ -43,7 +43,11 @@ def plan_body(current: str, target: PublishTarget) -> BodyPlan:
     # The markers and the rest of the body take room too. A one-character note measures it.
     overhead = github.length(body.with_notes(current, ".")) - 1
     room = target.limit - overhead
-    text = compose.fit(sections, target.notes.links, lambda text: github.length(text) <= room)
+
+    def fits(text: str) -> bool:
+        return github.length(body.disarm(text)) <= room
+
+    text = compose.fit(sections, target.notes.links, fits)
 
     has_room = text is not None or not sections
     is_shortened = text is not None and text != compose.join(sections)

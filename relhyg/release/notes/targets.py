@@ -8,16 +8,21 @@ from urllib.parse import quote
 
 from relhyg.errors import RelhygError, UsageError
 from relhyg.formats import parsed
+from relhyg.npm import versions
+from relhyg.npm.versions import Version
 from relhyg.release.notes import body
+from relhyg.release.notes.compose import Section
 from relhyg.release.notes.gather import Notes, NotesProject
 from relhyg.release.notes.markdown.defuse import defuse
+from relhyg.release.notes.markdown.document import TooIntricate
 from relhyg.release.notes.publish import PublishTarget
-from relhyg.repo import github
+from relhyg.repo import github, release_please
 from relhyg.repo.github import GitHub
+from relhyg.repo.release_please import Config, Package
 from relhyg.system import http
 
 _NEWEST_RELEASES = 100
-_COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
+_VERSION_IN_TITLE = re.compile(r"(?<![\d.])\d+\.\d+\.\d[\w.+-]*")
 
 
 class OpenPullRequest(NamedTuple):
@@ -29,6 +34,7 @@ class OpenPullRequest(NamedTuple):
     is_from_fork: bool
     labels: frozenset[str]
     body: str
+    title: str
 
 
 def release_pull_requests(
@@ -52,14 +58,14 @@ def release_pull_requests(
     for pull in pulls:
         label = f"PR #{pull.number}"
         branch = pull.base_branch
-        packages = project.config.released_by(pull.head_branch, body.without_notes(pull.body))
+        proposed = _proposed_releases(project.config, pull)
         if branch not in tips:
             advice = f"run on that branch, or pass --base {branch}"
             remarks.append(f"{label} releases {branch}: {advice}")
-        elif not packages:
+        elif not proposed:
             remarks.append(f"{label} is for a component that release-please's config lacks")
         else:
-            notes = _defused(project.upcoming(packages, tips[branch], announced))
+            notes = _defused(project.upcoming(proposed, tips[branch], announced))
             targets.append(PublishTarget(label, f"pulls/{pull.number}", github.ISSUE_LIMIT, notes))
     return targets, remarks
 
@@ -67,24 +73,45 @@ def release_pull_requests(
 def _read_pull_request(answer: dict[str, Any], repository: str) -> OpenPullRequest:
     head_repository = parsed.text_at(answer, "head", "repo", "full_name")
     base_repository = parsed.text_at(answer, "base", "repo", "full_name") or repository
-    names = [parsed.text_at(label, "name") for label in answer.get("labels") or ()]
     return OpenPullRequest(
         number=answer.get("number"),
         head_branch=parsed.text_at(answer, "head", "ref") or "",
         base_branch=parsed.text_at(answer, "base", "ref") or "",
         is_from_fork=head_repository != base_repository,
-        labels=frozenset(name for name in names if name is not None),
+        labels=github.labels_of(answer),
         body=parsed.text_at(answer, "body") or "",
+        title=parsed.text_at(answer, "title") or "",
     )
+
+
+def _proposed_releases(
+    config: Config, pull: OpenPullRequest
+) -> list[tuple[Package, Version | None]]:
+    """The packages that a pull request releases, each with its next version if that is stated."""
+    own_text = body.without_notes(pull.body)
+    packages = config.released_by(pull.head_branch, own_text)
+    in_title = _VERSION_IN_TITLE.search(pull.title)
+    proposed = []
+    for package in packages:
+        written = release_please.proposed_version(package, own_text)
+        if not written and in_title and len(packages) == 1:
+            written = in_title[0]  # release-please moves a body that is too long into a file.
+        proposed.append((package, versions.parse(written)))
+    return proposed
 
 
 def _defused(notes: Notes) -> Notes:
     """In a pull request, "fixes #1" would close that issue, and "@name" would notify someone."""
-    sections = [
-        section._replace(whole=defuse(section.whole), short=defuse(section.short))
-        for section in notes.sections
-    ]
-    return notes._replace(sections=sections)
+    return notes._replace(sections=[_defused_section(section) for section in notes.sections])
+
+
+def _defused_section(section: Section) -> Section:
+    short = defuse(section.short)
+    try:
+        whole = defuse(section.whole)
+    except TooIntricate:
+        whole = short
+    return section._replace(whole=whole, short=short, listed=defuse(section.listed))
 
 
 def _branches_to_release(
@@ -131,10 +158,12 @@ def _base_of_branch(branch: str | None, pulls: Sequence[OpenPullRequest]) -> str
     return None
 
 
-def release(project: NotesProject, api: GitHub, tag: str) -> PublishTarget:
+def release(
+    project: NotesProject, api: GitHub, tag: str, *, corrected: bool = False
+) -> PublishTarget:
     answer = _find_release(api, tag)
     announced = _announced_releases(project, api) | _commits_by_tag([answer])
-    notes = project.released(tag, announced)
+    notes = project.released(tag, announced, corrected=corrected)
     path = f"releases/{answer.get('id')}"
     return PublishTarget(f"Release {tag}", path, github.RELEASE_LIMIT, notes)
 
@@ -161,8 +190,7 @@ def _announced_releases(project: NotesProject, api: GitHub) -> dict[str, str]:
 def _commits_by_tag(releases: Iterable[dict[str, Any]]) -> dict[str, str]:
     commits = {}
     for answer in releases:
-        target = str(answer.get("target_commitish"))
-        # The target may be a branch's name, which does not say where the release was made.
-        if _COMMIT_ID.fullmatch(target):
-            commits[str(answer.get("tag_name"))] = target
+        commit = github.commit_of_release(answer)
+        if commit:
+            commits[str(answer.get("tag_name"))] = commit
     return commits

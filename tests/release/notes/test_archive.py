@@ -37,7 +37,7 @@ def test_a_slug_that_is_used_again(repo, relhyg):
         repo.release(version)
         relhyg("notes", "archive")
         repo.commit("chore: archive")
-    assert files(repo) == ["v1.0.0/deps", "v1.1.0/deps"]
+    assert files(repo) == ["pending/.gitkeep", "v1.0.0/deps", "v1.1.0/deps"]
 
 
 def test_a_shared_fragment_waits_for_every_component(repo, relhyg):
@@ -45,10 +45,13 @@ def test_a_shared_fragment_waits_for_every_component(repo, relhyg):
     repo.add("own", package="a")
     repo.release("1.0.0", "a")
     relhyg("notes", "archive")
-    assert (files(repo), files(repo, "a")) == (["pending/shared"], ["a-v1.0.0/own"])
+    assert (files(repo), files(repo, "a")) == (
+        ["pending/shared"],
+        ["a-v1.0.0/own", "pending/.gitkeep"],
+    )
     repo.release("1.0.0", "b")
     relhyg("notes", "archive")
-    assert files(repo) == ["a-v1.0.0/shared"]
+    assert files(repo) == ["a-v1.0.0/shared", "pending/.gitkeep"]
 
 
 def test_a_shallow_clone_is_refused(repo, relhyg, tmp_path, monkeypatch):
@@ -56,3 +59,18 @@ def test_a_shallow_clone_is_refused(repo, relhyg, tmp_path, monkeypatch):
     repo.release("1.0.0")
     monkeypatch.chdir(repo.clone(tmp_path / "shallow", "--depth=1"))
     assert relhyg("notes", "archive").code == 3
+
+
+def test_an_open_branch_merges_cleanly_after_the_folder_is_emptied(repo, relhyg, preview):
+    repo.adopt().add("old")
+    repo.release("1.0.0")
+    repo.git("switch", "--quiet", "--create", "topic")
+    repo.add("new")
+    repo.git("switch", "--quiet", "main")
+    assert "would create" in relhyg("notes", "archive", "--dry-run").out
+    assert files(repo) == ["pending/old"]
+    relhyg("notes", "archive")
+    repo.commit("chore: archive")
+    repo.git("merge", "--quiet", "--no-edit", "topic")
+    assert files(repo) == ["pending/.gitkeep", "pending/new", "v1.0.0/old"]
+    assert preview().titles == ["new"]

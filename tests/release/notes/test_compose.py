@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 from relhyg.release.notes import body, compose
 from relhyg.release.notes.markdown.defuse import defuse
@@ -19,6 +19,13 @@ from tests.support.page import LINKS, composed, dom, html, prose, sections, text
         ("---\ntitle: Fix #12 again\ntype: # none\n---", ["## Fix #12 again"]),
         ("## One\n## Two", ["## n0", "### One", "### Two"]),
         ("## What changed\ntext", ["## n0", "### What changed"]),
+        (
+            "## Topic\n## What changed\ntext\n## Why\nso",
+            ["## Topic", "### What changed", "### Why"],
+        ),
+        ("## Topic\ntext\n## Root cause\nso", ["## Topic", "### Root cause"]),
+        ("## Topic\n## Part\ntext\n## Why\nso", ["## Topic", "### Part", "### Why"]),
+        ("## One\ntext\n## Two\ntext\n## Why\nso", ["## n0", "### One", "### Two", "### Why"]),
         ("text\n# Late", ["## n0", "### Late"]),
         ("---\n\nA rule opens it.", ["## n0"]),
     ],
@@ -48,6 +55,7 @@ def test_encodings_and_line_ends_read_the_same(encoding):
         "```yaml\n---\n\ta: 1\n\n---\n   ```\nafter",
         "  ~~~\n---\n  b\n  ~~~",
         "```\n<details>\nfixes #1 @you\n---",
+        "> `` `a`\n> <b> ``, and `x\ny` @you",
         "<pre>\n---\n@you\n</pre>",
         "`<b> @you fixes #1` and\n\n    <!-- indented\n",
     ],
@@ -107,10 +115,21 @@ def test_other_text_is_not(text):
 
 @settings(max_examples=400)
 @given(hostile.fragments)
+@example("`a\n@nobody `\n:-")
+@example("`\n:-\n<b>\n`")
+@example("> `a\n<b>\n`")
+@example("[^1]: x`\n<b>\n`")
+@example("b`<div>\n`a a|b\n-|-")
+@example("text\n`<details>|x`\n-|-")
+@example("http://a.invalid/b`<b> `")
+@example("http://a.invalid/b\\<b>")
+@example("<details>\n\ntext\n\n## Test plan\n\n</details>")
 def test_no_fragment_reaches_past_itself(text):
     page = "\n\n".join(defuse(s.whole) for s in sections(text, "# Next\n\n[ref] [^1] plain"))
     whole = body.with_notes("theirs", page)
-    assert not re.search(r"^---[ \t]*$|[\x00-\x08\x0b-\x1f\u202e]|is too large to", whole, re.M)
+    assert not re.search(
+        r"^---[ \t]*$|[\x00-\x08\x0b-\x1f\u202e]|is too large to|N_COMMIT_", whole, re.M
+    )
     assert (whole.count(body.START), whole.count(body.END)) == (1, 1)
     assert body.with_notes(whole, "") == "theirs"
     tree = dom(whole)
@@ -134,3 +153,69 @@ def test_the_largest_shrink_first_and_breaking_ones_last():
 def test_one_giant_does_not_shrink_the_rest():
     parts = sections("---\ntype: breaking\n---\n" + "B" * 9000, "S" * 300)
     assert "S" * 300 in compose.fit(parts, LINKS, lambda text: len(text) < 1000)
+
+
+@pytest.mark.parametrize(
+    ("text", "route", "name"),
+    [
+        ("[a](<my shot.png>)", "blob", "my%20shot.png"),
+        ('[a `](`](a\\_b.md "t](x")', "blob", "a_b.md"),
+        ("[](\n a&amp;b.md)", "blob", "a&b.md"),
+        ("![a][r]\n\n[r]: <my shot.png>", "raw", "my%20shot.png"),
+        ('<img alt="src=x" SRC = "my shot.png">', "raw", "my%20shot.png"),
+        ("see <a href=guide.md#top>it</a>", "blob", "guide.md#top"),
+        ("<picture><source srcset='a.png 2x'></picture>", "raw", "a.png 2x"),
+        ("> <video\n> poster='x'>\n\n<video src='a.mp4'></video>", "raw", "a.mp4"),
+    ],
+)
+def test_every_spelling_of_a_relative_address(text, route, name):
+    addresses = [
+        element.get(key)
+        for element in dom(composed(text)).iter()
+        for key in ("href", "src", "srcset")
+    ]
+    expected = f"{LINKS.web}/{route}/cccccccccccc/docs/releases/pending/{name}"
+    assert [address for address in addresses if address] == [expected]
+
+
+def test_a_picture_in_a_link():
+    page = html(composed("[![a](a.png)](b.md) <a href='https://h.invalid/?a&amp;b'>c</a>"))
+    assert re.findall(r"/(blob|raw)/\S*/(\w\.\w+)", page) == [("blob", "b.md"), ("raw", "a.png")]
+    assert "href='https://h.invalid/?a&amp;b'" in page
+
+
+def typed(kind, title, text="text"):
+    return f"---\ntype: {kind}\n---\n# {title}\n{text}"
+
+
+def test_a_long_release_opens_with_its_titles():
+    kinds = ("fix", "feat", "security", "docs", "major", "fix")
+    notes = [typed(kind, f"Note {number}") for number, kind in enumerate(kinds)]
+    page = composed(*notes)
+    assert [element.tag for element in dom(page)][:3] == ["p", "ul", "h2"]
+    assert texts(page, "li") == [
+        *("Breaking: Note 4", "Security: Note 2", "Note 1", "Note 0", "Note 5", "Note 3")
+    ]
+    assert texts(page, "h2")[:3] == ["Breaking changes", "Security", "Features"]
+    assert texts(composed(*notes[:3]), "li") == []
+    assert len(texts(composed(*[typed("fix", "Long", "word " * 500)] * 3), "li")) == 3
+
+
+@pytest.mark.parametrize("title", ["1. One", "``` x", "# x", "- - -", "<div>a</div>", "[a]: b"])
+def test_a_title_stays_one_item_of_the_list(title):
+    page = composed(*[f"---\ntitle: '{title}'\n---\ntext"] * 6)
+    listed = [text.replace("\u200b", "") for text in texts(page, "li")]
+    assert listed == texts(page, "h2")
+
+
+def test_the_list_never_costs_a_note_or_a_breaking_text():
+    notes = [typed("fix", f"A fix, number {n}", "x" * 400) for n in range(9)]
+    parts = sections(typed("breaking", "Gone", "B" * 400), *notes)
+    seen = []
+    for limit in range(6000, 500, -20):
+        text = compose.fit(parts, LINKS, lambda text, limit=limit: len(text) <= limit)
+        assert len(text) <= limit
+        seen.append(("In this release" in text, "BBB" in text, "more]" in text))
+    assert list(dict.fromkeys(seen)) == [
+        *((True, True, False), (False, True, False), (False, False, False), (False, False, True))
+    ]

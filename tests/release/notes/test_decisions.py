@@ -38,9 +38,10 @@ def found(path, text="text", packages=()):
 )
 def test_who_gets_a_shared_fragment(path, named, beta_start, components, has_problem):
     added = [found(path, packages=named)]
+    archived_earlier = frozenset([] if beta_start else [ARCHIVED])
     observed = [
         SpanContents(Span(ALPHA, "start", "end"), added),
-        SpanContents(Span(BETA, beta_start, "end"), added),
+        SpanContents(Span(BETA, beta_start, "end"), added, archived_earlier=archived_earlier),
     ]
     [note] = selection.select(observed, MONOREPO)
     assert note.components == components

@@ -1,8 +1,9 @@
 import pytest
 
 from relhyg.release.notes.body import END, START
+from relhyg.release.notes.pull_finder import MAX_REQUESTS
 from tests.support.github import TOKEN, GitHub, release_pr_body
-from tests.support.repo import note
+from tests.support.repo import CONFIG, note
 from tests.support.server import Reply, Server
 
 
@@ -149,7 +150,7 @@ def test_monorepo_prs(github, relhyg, repo):
 
 
 def test_limits_are_met_in_utf_16_with_a_fixed_number_of_requests(github, relhyg, repo):
-    repo.merge({note(f"n{n}"): "\U0001f600" * 1000 for n in range(100)})
+    repo.merge({note(f"n{n}"): f"# n{n}\n" + "\U0001f600" * 1000 for n in range(100)})
     pull, release = github.open_pr(), github.add_release("v1.1.0", repo.head)
     assert "shortened" in relhyg("notes", "update-pr").out
     assert len(github.requests) == 4
@@ -200,3 +201,80 @@ def test_the_token_does_not_follow_a_page_link(github, relhyg):
     with Server() as other:
         github.fault = lambda _: Reply(200, [], {"Link": f'<{other.url}>; rel="next"'})
         assert (relhyg("notes", "update-pr").code, other.requests) == (3, [])
+
+
+def test_a_release_pr_has_all_the_labels(github, relhyg, repo):
+    repo.commit("ci: labels", {CONFIG: {"packages": {".": {}}, "label": "release,bot"}})
+    ordinary = github.open_pr(label="bot", ref="topic")
+    release = github.open_pr(label="bot", ref="other")
+    release["labels"].append({"name": "release"})
+    relhyg("notes", "update-pr")
+    assert (slugs(ordinary), slugs(release)) == ([], ["one", "two"])
+
+
+def lookups(github):
+    return [request for request in github.requests if "/commits/" in request.path]
+
+
+def test_the_pr_of_a_rebase_merged_note_is_looked_up(github, relhyg, repo):
+    repo.add("three", "four", style="rebase")
+    pulls = [
+        {"number": 9, "merged_at": None},
+        {"number": 8, "merged_at": "2026-02-01T00:00:00Z"},
+        {"number": 7, "merged_at": "2026-01-01T00:00:00Z"},
+    ]
+    github.fault = lambda request: f"/{repo.head}/pulls" in request.path and Reply(200, pulls)
+    pull = github.open_pr()
+    assert relhyg("notes", "update-pr").code == 0
+    assert (pull["body"].count("/pull/7)"), len(lookups(github))) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("reply", "count"), [(Reply(200, []), MAX_REQUESTS), (Reply(403), 1), (Reply(200, b"<"), 1)]
+)
+def test_looking_up_is_bounded_and_costs_at_most_the_link(github, relhyg, repo, reply, count):
+    for number in range(MAX_REQUESTS + 1):
+        repo.add(f"n{number}", style="rebase")
+    github.fault = lambda request: "/commits/" in request.path and reply
+    release = github.add_release("v1.1.0", repo.release("1.1.0"))
+    assert relhyg("notes", "update-release", "--tag", "v1.1.0").code == 0
+    assert (release["body"].count("/commit/"), len(lookups(github))) == (MAX_REQUESTS + 1, count)
+
+
+@pytest.mark.parametrize("place", ["pending", "renamed", "archived", "archived and committed"])
+def test_a_typo_can_be_corrected(github, relhyg, repo, place):
+    release = github.add_release("v1.1.0", repo.release("1.1.0"))
+    path = note("one")
+    if place == "renamed":
+        path = note("uno")
+        repo.git("mv", note("one"), path)
+        repo.commit("docs: rename")
+    if "archived" in place:
+        relhyg("notes", "archive")
+        path = "docs/releases/v1.1.0/one.md"
+        (repo.path / note("one")).write_text("About another change.")
+    (repo.path / path).write_text("About the fix.")
+    if place != "archived":
+        repo.add("later")
+    relhyg("notes", "update-release", "--tag", "v1.1.0")
+    assert slugs(release) == ["one", "two"]
+    assert relhyg("notes", "update-release", "--tag", "v1.1.0", "--corrected").code == 0
+    assert slugs(release) == ["the fix", "two"]
+
+
+def test_a_deleted_note_keeps_its_released_text(github, relhyg, repo):
+    release = github.add_release("v1.1.0", repo.release("1.1.0"))
+    repo.commit("chore: tidy", {note("one"): None})
+    repo.merge({note("one"): "About another change."})
+    relhyg("notes", "update-release", "--tag", "v1.1.0", "--corrected")
+    assert slugs(release) == ["one", "two"]
+    repo.git("switch", "--quiet", "--detach", "v1.0.0")
+    assert relhyg("notes", "update-release", "--tag", "v1.1.0", "--corrected").code == 2
+
+
+def test_the_list_of_titles_is_defused_too(github, relhyg, repo):
+    repo.merge({note(f"n{n}"): "# Thanks, @you (closes #3)" for n in range(6)})
+    pull = github.open_pr()
+    relhyg("notes", "update-pr")
+    assert pull["body"].count("Thanks") == 12
+    assert "@you" not in pull["body"] and "closes #3" not in pull["body"]

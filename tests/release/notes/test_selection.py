@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from relhyg.repo.git import Git
 from tests.support.disk import write
 from tests.support.marks import posix
 from tests.support.repo import CONFIG, MANIFEST, PENDING, note
@@ -117,7 +118,7 @@ def test_the_working_tree_counts(released, preview):
     os.remove(released.path / note("deleted"))
     os.rename(released.path / note("old"), released.path / note("moved"))
     others = {f"{PENDING}/{name}": "x" for name in (".gitkeep", "README.md", "a.md~", "shot.png")}
-    write(released.path, {note("committed"): "# edited", note("über neu"): "text", **others})
+    write(released.path, {note("committed"): "# edited", note("über neu"): "# über neu", **others})
     assert preview().titles == ["edited", "über neu"]
     assert preview("--to", "HEAD").titles == ["committed", "deleted"]
     released.commit("feat: more")
@@ -125,7 +126,7 @@ def test_the_working_tree_counts(released, preview):
 
 
 def test_with_no_release_or_no_git_every_fragment_counts(project, preview, request):
-    write(project, {note("a"): "one", note("b"): "two"})
+    write(project, {note("a"): "# a", note("b"): "# b"})
     assert preview().titles == ["a", "b"]
     repo = request.getfixturevalue("repo")
     assert preview().titles == ["a", "b"]
@@ -200,7 +201,9 @@ def test_monorepo(repo, preview):
     repo.add("shared")
     repo.release("1.0.0", "packages/a")
     repo.add("a-new", package="packages/a")
-    repo.merge({note("for-a"): "---\npackage: ['@team/a']\n---\ntext", note("for-all"): "text"})
+    repo.merge(
+        {note("for-a"): "---\npackage: ['@team/a']\n---\n# for-a", note("for-all"): "# for-all"}
+    )
     assert preview("--package", "a").titles == ["a-new", "for-a", "for-all"]
     assert preview("--package", "b").titles == ["b-new", "shared", "for-all"]
     assert preview("--to", "a-v1.0.0").titles == ["a-old", "shared"]
@@ -208,7 +211,7 @@ def test_monorepo(repo, preview):
     assert headings == ["## a", "## a, b", "## b"]
     repo.merge({note("typo"): "---\npackage: c\n---\ntext"})
     lost = preview("--package", "b")
-    assert (lost.code, lost.titles[-1]) == (1, "typo")
+    assert (lost.code, lost.json["fragments"][-1]["path"]) == (1, note("typo"))
 
 
 def test_many_fragments_keep_their_order_and_origin(released, preview):
@@ -244,3 +247,80 @@ def test_git_runs_as_often_for_many_fragments_as_for_one(released, preview, tmp_
     for number in range(10):
         released.add(f"a{number}", f"b{number}")
     assert processes() == few > 0
+
+
+@pytest.mark.parametrize("style", ["squash", "merge", "rebase"])
+def test_an_untitled_note_gets_its_commits_subject(released, preview, style):
+    released.merge({note("12-toctou"): "## Why\nso"}, style, "fix(io): close the race")
+    released.merge({note("a"): "text", note("b"): "text"}, style, "feat: two things")
+    assert preview().titles == ["close the race", "two things (a)", "two things (b)"]
+
+
+def test_a_merge_without_a_description_takes_the_subject_from_its_branch(released, preview):
+    released.git("switch", "--quiet", "--create", "topic")
+    released.commit("fix: close the race", {note("a"): "text"})
+    released.git("switch", "--quiet", "main")
+    released.git("merge", "--quiet", "--no-ff", "-m", "Merge pull request #5 from a/b", "topic")
+    assert preview().titles == ["close the race"]
+
+
+def test_changesets_front_matter(repo, preview):
+    repo.adopt({"a": {}, "b": {}, "types": {}, "d": {}})
+    matter = '"@team/a": major\nb: patch\n"types": minor\nseverity: major'
+    repo.merge({note("topic"): f"---\n{matter}\n---\n# Topic"})
+    for name, kinds in {"a": ["breaking"], "b": ["fix"], "types": ["feature"], "d": []}.items():
+        result = preview("--package", name)
+        assert (result.code, [row["type"] for row in result.json["fragments"]]) == (0, kinds)
+
+
+def test_the_root_releases_the_notes_of_a_package_without_releases(repo, preview, relhyg):
+    repo.adopt({".": {"package-name": ""}, "a": {"skip-github-release": True}, "b": {}})
+    repo.add("in-a", package="a")
+    repo.add("in-b", package="b")
+    assert preview().titles == ["in-a", "in-b"]
+    repo.release("1.0.0")
+    page = preview("--to", "v1.0.0")
+    assert (page.titles, page.json["markdown"][:5]) == (["in-a"], "## a\n")
+    relhyg("notes", "archive")
+    assert (repo.path / "a/docs/releases/v1.0.0/in-a.md").exists()
+
+
+@posix
+def test_the_locale_changes_nothing(released, spawn):
+    released.add("café")
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    usual = spawn("notes", "preview", "--format", "json").communicate()
+    assert spawn("notes", "preview", "--format", "json", env=env).communicate() == usual
+    assert usual[0].count('"path"') == 1
+
+
+def test_gits_settings_change_nothing(released, preview, monkeypatch):
+    released.merge({note("café"): "text"}, "merge")
+    released.add("b", "a")
+    usual = preview()
+    settings = {
+        *("diff.orderFile=missing", "diff.renames=copies", "diff.relative=true", "color.ui=always"),
+        *("log.showRoot=false", "log.diffMerges=off", "log.follow=true", "log.decorate=full"),
+        *("i18n.logOutputEncoding=UTF-16", "grep.patternType=fixed", "format.pretty=oneline"),
+    }
+    for setting in settings:
+        released.git("config", *setting.split("="))
+    monkeypatch.setenv("GIT_ICASE_PATHSPECS", "1")
+    assert preview() == usual
+
+
+def test_a_submodules_bump_is_seen_though_git_is_told_to_ignore_it(repo):
+    modules = '[submodule "lib"]\npath = lib\nurl = ./lib\nignore = all\n'
+    commits = [repo.commit("chore: start", {".gitmodules": modules})]
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
+    repo.git("commit", "--quiet", "--allow-empty", "--message", "fix: bump")
+    [changes] = Git(repo.path, os.environ).steps([*commits, repo.head])
+    assert [change.path for change in changes] == ["lib"]
+
+
+def test_a_fragment_of_countless_pieces_is_linked(project, preview, relhyg):
+    write(project, {note("many"): "- a\n" * 60_000, note("good"): "fine"})
+    result = preview()
+    assert (result.code, result.titles) == (1, ["good", "many"])
+    assert "limit of 100,000 pieces" in result.err
+    assert relhyg("notes", "lint", "--format", "json", note("many")).rules == ["unreadable"]

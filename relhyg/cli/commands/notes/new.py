@@ -11,7 +11,12 @@ def new(
     slug: Annotated[str, typer.Argument(metavar="SLUG", help="The file's name, without .md.")],
     title: Annotated[str | None, typer.Option(metavar="T", help="Its heading.")] = None,
     change_type: Annotated[
-        str | None, typer.Option("--type", metavar="T", help="breaking, feature, fix or other.")
+        str | None,
+        typer.Option("--type", metavar="T", help="breaking, security, feature, fix or other."),
+    ] = None,
+    packages: Annotated[
+        list[str] | None,
+        typer.Option("--package", metavar="NAME", help="A monorepo's package that it is for."),
     ] = None,
 ) -> None:
     """Start a fragment from the template.
@@ -24,5 +29,5 @@ def new(
 
     with invoked() as run:
         checkout = Checkout(run.machine)
-        path = template.create(checkout, slug, title, change_type)
-        notes_report.created(run, checkout.root / path)
+        paths = template.create(checkout, slug, title, change_type, packages or [])
+        notes_report.created(run, [checkout.root / path for path in paths])

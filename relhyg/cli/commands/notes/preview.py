@@ -18,6 +18,9 @@ def preview(
     package: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only this package of a monorepo.")
     ] = None,
+    by_release: Annotated[
+        bool, typer.Option("--by-release", help="A heading for each release since --from, or ever.")
+    ] = False,
     output_format: flags.Format = flags.DataFormat.TEXT,
 ) -> None:
     """Print the next release's notes, or a past one's.
@@ -30,5 +33,8 @@ def preview(
 
     with invoked(output_format, ("fragments",)) as run:
         project = NotesProject(Checkout(run.machine))
+        if by_release:
+            releases = project.by_release(start, end, package)
+            raise typer.Exit(notes_report.previewed_by_release(run, releases, start, end))
         notes = project.preview(start, end, package)
         raise typer.Exit(notes_report.previewed(run, notes, end))

@@ -23,13 +23,14 @@ def update_pr(
     from relhyg.cli.output import notes_report
     from relhyg.release.notes import publish, targets
     from relhyg.release.notes.gather import NotesProject
+    from relhyg.release.notes.pull_finder import PullFinder
     from relhyg.repo.checkout import Checkout
     from relhyg.repo.github import GitHub
 
     with invoked(output_format, ("targets",)) as run:
         checkout = Checkout(run.machine)
-        project = NotesProject(checkout)
         api = GitHub(checkout, writes=not dry_run)
+        project = NotesProject(checkout, PullFinder(api).find)
         pulls, remarks = targets.release_pull_requests(project, api, base)
         notes_report.found_pull_requests(run, pulls, remarks)
 

@@ -13,6 +13,9 @@ def update_release(
     tags: Annotated[
         list[str] | None, typer.Option("--tag", metavar="TAG", help="By default, $TAG_NAME.")
     ] = None,
+    corrected: Annotated[
+        bool, typer.Option("--corrected", help="Publish the text that the fragments have now.")
+    ] = False,
     dry_run: flags.DryRun = False,
     output_format: flags.Format = flags.DataFormat.TEXT,
 ) -> None:
@@ -23,6 +26,7 @@ def update_release(
     from relhyg.cli.output import notes_report
     from relhyg.release.notes import publish, targets
     from relhyg.release.notes.gather import NotesProject
+    from relhyg.release.notes.pull_finder import PullFinder
     from relhyg.repo.checkout import Checkout
     from relhyg.repo.github import GitHub
 
@@ -32,9 +36,9 @@ def update_release(
         if not tags:
             raise UsageError("no release is named", "pass --tag, or set TAG_NAME")
         checkout = Checkout(run.machine)
-        project = NotesProject(checkout)
         api = GitHub(checkout, writes=not dry_run)
-        releases = [targets.release(project, api, tag) for tag in tags]
+        project = NotesProject(checkout, PullFinder(api).find)
+        releases = [targets.release(project, api, tag, corrected=corrected) for tag in tags]
 
         delay = checkout.settings.notes.read_back_delay
         outcomes = publish.update_each(api, releases, dry_run=dry_run, delay=delay)

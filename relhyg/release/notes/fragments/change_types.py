@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from relhyg.formats import parsed
 from relhyg.repo.release_please import Config
@@ -24,6 +25,7 @@ _SYNONYMS = {
 _SCOPE = re.compile(r"\(.*\)")
 
 
+@lru_cache(maxsize=64)
 def meaning(word: str) -> str | None:
     """The built-in type that a word means, whichever types are configured."""
     word = word.lower()
@@ -38,6 +40,8 @@ def meaning(word: str) -> str | None:
 
 def known_type(word: str, types: Mapping[str, str]) -> str | None:
     """The configured type that a word means, in any letter case, or None."""
+    if not word:
+        return None
     configured = {name.lower(): name for name in types}
     if word.lower() in configured:
         return configured[word.lower()]

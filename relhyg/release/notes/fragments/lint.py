@@ -10,11 +10,19 @@ from typing import NamedTuple
 
 from relhyg.errors import FileError, UsageError
 from relhyg.findings import Finding, Severity
-from relhyg.release.notes.fragments import change_types, fragment, front_matter, places, reach
+from relhyg.release.notes.fragments import (
+    change_types,
+    fragment,
+    front_matter,
+    parts,
+    places,
+    reach,
+    titles,
+)
 from relhyg.release.notes.fragments.fragment import EmptyFragment, Fragment
 from relhyg.release.notes.fragments.front_matter import BadFrontMatter
 from relhyg.release.notes.markdown import markup
-from relhyg.release.notes.markdown.document import Document, NodeKind
+from relhyg.release.notes.markdown.document import Document, NodeKind, TooIntricate
 from relhyg.release.notes.markdown.markup import Flaw
 from relhyg.release.notes.text import UNPRINTABLE
 from relhyg.repo import release_please
@@ -50,7 +58,7 @@ _RULE_AND_MESSAGE_OF_FLAW = {
     Flaw.UNPAIRED: ("markup", "this tag has no partner, so it is published as text; pair it"),
 }
 # Any other rule gives an error.
-_WARNING_RULES = {"markup", "package"}
+_WARNING_RULES = {"markup", "package", "title"}
 
 
 class _Violation(NamedTuple):
@@ -75,7 +83,8 @@ def lint_files(checkout: Checkout, named: Sequence[Path]) -> dict[str, list[Find
         paths = places.pending_on_disk(checkout, places.owners(config))
     findings = {}
     for path in paths:
-        findings[path] = lint(fragment.from_disk(checkout, path), config, checkout.settings)
+        note = fragment.from_disk(checkout, path)
+        findings[path] = lint(note, config, checkout.settings, wants_title=True)
     return findings
 
 
@@ -93,8 +102,13 @@ def _named_fragments(checkout: Checkout, named: Iterable[Path]) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def lint(note: Fragment, config: Config, settings: Settings) -> list[Finding]:
-    """Returns the findings in the order of their lines."""
+def lint(
+    note: Fragment, config: Config, settings: Settings, *, wants_title: bool = False
+) -> list[Finding]:
+    """Returns the findings in the order of their lines.
+
+    In a pull request a missing title is no finding, as the pull request's own stands in.
+    """
     if reach.is_shared(note.path, config):
         note = note.with_packages_checked(config)
     violations = list(_check_path(note.path, config))
@@ -105,7 +119,10 @@ def lint(note: Fragment, config: Config, settings: Settings) -> list[Finding]:
         violations += _check_front_matter(note, config, settings)
         violations += _check_reach(note, config)
         violations += _check_text(note.text)
-        violations += _check_markdown(note)
+        violations += _check_markdown(note, settings.notes.omit_sections)
+
+    if not wants_title:
+        violations = [violation for violation in violations if violation.rule != "title"]
 
     distinct = dict.fromkeys(violations)
     findings = []
@@ -174,19 +191,24 @@ def _check_text(text: str) -> Iterator[_Violation]:
             yield _Violation("hidden-text", f"U+{code_point:04X} is invisible; remove it", number)
 
 
-def _check_markdown(note: Fragment) -> Iterator[_Violation]:
-    document = Document(note.body)
+def _check_markdown(note: Fragment, omitted: tuple[str, ...]) -> Iterator[_Violation]:
+    try:
+        document = Document(note.body)
+    except TooIntricate as error:
+        yield _Violation("unreadable", error.message)
+        return
     lines_before_body = note.text.count("\n") - note.body.count("\n")
 
     is_a_version = "the heading is a version, which release-please picks; name the topic"
     if _VERSION.fullmatch(note.title):
         yield _Violation("version-heading", is_a_version, note.line_of("title"))
-    headings = document.headings()
-    if headings:
-        text = document.heading_text(headings[0])
-        if _VERSION.fullmatch(text[:_MAX_VERSION_HEADING]):
-            line = lines_before_body + document.line_at(headings[0].start)
-            yield _Violation("version-heading", is_a_version, line)
+    headings = parts.headings_of(document)
+    if headings and _VERSION.fullmatch(headings[0].text[:_MAX_VERSION_HEADING]):
+        line = lines_before_body + document.line_at(headings[0].node.start)
+        yield _Violation("version-heading", is_a_version, line)
+    if not note.title and not titles.from_heading(document, headings, omitted):
+        message = "it has no title, so its commit's subject is used; start it with `# A title`"
+        yield _Violation("title", message)
 
     for violation in islice(_check_syntax(document), _MAX_SYNTAX_FINDINGS):
         yield violation._replace(line=lines_before_body + violation.line)

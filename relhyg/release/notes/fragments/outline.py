@@ -3,25 +3,14 @@
 import re
 from typing import NamedTuple
 
-from relhyg.formats import markdown
-from relhyg.release.notes.fragments import places
+from relhyg.release.notes.fragments import change_types, parts, titles
 from relhyg.release.notes.fragments.fragment import Fragment
-from relhyg.release.notes.fragments.front_matter import TITLE_LIMIT
+from relhyg.release.notes.fragments.parts import Heading
 from relhyg.release.notes.links import Links
 from relhyg.release.notes.markdown import contain
-from relhyg.release.notes.markdown.document import Document, Edit, Node
-from relhyg.release.notes.markdown.markup import EMPTY_COMMENT
-from relhyg.release.notes.text import one_line
+from relhyg.release.notes.markdown.document import Document, Edit
 
 _DEEPEST_LEVEL = 6
-# Headings that many fragments have. They name a part of a note, so they cannot be its title.
-_STOCK_HEADING = re.compile(
-    r"\W*(?:summary|overview|description|details|background|context|motivation|problem|why|what"
-    r"|what(?:.s| has)? (?:changed|new)|changes?|changelog|(?:release )?notes?|unreleased|tl;?dr"
-    r"|added|changed|fixed|removed|deprecated|security|(?:new )?features?|(?:bug ?)?fix(?:es)?"
-    r"|improvements|breaking(?: changes?)?|migration(?: steps)?|(?:known )?caveats)\W*",
-    re.I,
-)
 _BLANK_START = re.compile(r"(?:[ \t]*\n|<!-- -->)*")
 
 
@@ -35,6 +24,8 @@ class Outline(NamedTuple):
 
     title: str  # inline Markdown
     marked_body: str
+    has_own_title: bool = True  # If not, the title is the file's name.
+    implied_type: str = ""  # what the text says of its type, if anything
 
     def body(self, title_level: int) -> str:
         """The Markdown that goes under a title of this heading level."""
@@ -50,25 +41,53 @@ class Outline(NamedTuple):
         return body
 
 
-def outline(fragment: Fragment, links: Links) -> Outline:
-    """The title is the front matter's, or else the opening heading, or else the file's name."""
+def outline(fragment: Fragment, links: Links, omitted: tuple[str, ...] = ()) -> Outline:
+    """The title is the front matter's, or else the opening heading, or else the file's name.
+
+    `omitted` has the headings of the sections that are meant for reviewers.
+    """
     document = contain.contain(fragment.body, fragment.path, links)
+    headings = parts.headings_of(document)
+    opening_title = titles.from_heading(document, headings, omitted)
+    title = _front_matter_title(fragment, links) or opening_title
+
+    # A title is no part, though one such as "Breaking: drop Node 16" has something to judge.
+    is_plain_title = opening_title != "" and ":" not in opening_title
+    verdict = parts.judge(document, headings[1:] if is_plain_title else headings, omitted)
+    if verdict.cuts:
+        shorter = _after_cuts(document, verdict.cuts)
+        # If nothing at all would be left, the parts were the note after all.
+        if title or shorter.text.strip():
+            document = shorter
+            headings = parts.headings_of(document)
+
     edits = contain.close_last_fence(document) + contain.hide_delimiters(document)
-    headings = document.headings()
-
-    title = _front_matter_title(fragment, links)
-    opening_title = _opening_title(document, headings)
-    if not title:
-        title = opening_title
-    if opening_title and opening_title.casefold() == title.casefold():
+    if headings and opening_title and opening_title.casefold() == title.casefold():
         # The heading is the title, so the body must not repeat it.
-        edits.append((0, headings[0].end, b""))
+        edits.append((0, headings[0].node.end, b""))
         headings = headings[1:]
-    if not title:
-        title = markdown.escape(one_line(places.slug_of(fragment.path)))
-
     edits += _mark_depths(document, headings)
-    return Outline(title, _trimmed(document.edited(edits)))
+
+    implied_type = ""
+    if not fragment.title:
+        implied_type, title = titles.split_type(title)
+    if verdict.reports_a_break:
+        implied_type = change_types.BREAKING
+    return Outline(
+        title=title or titles.from_path(fragment.path),
+        marked_body=_trimmed(document.edited(edits)),
+        has_own_title=title != "",
+        implied_type=implied_type,
+    )
+
+
+def _after_cuts(document: Document, cuts: list[Edit]) -> Document:
+    """A cut can take away a tag's partner, and can leave the heading above it with nothing."""
+    shorter = contain.repaired(document.edited(cuts))
+    further = parts.judge(shorter, parts.headings_of(shorter), ()).cuts
+    if further:
+        return contain.repaired(shorter.edited(further))
+    return shorter
 
 
 def _front_matter_title(fragment: Fragment, links: Links) -> str:
@@ -80,37 +99,17 @@ def _front_matter_title(fragment: Fragment, links: Links) -> str:
     return heading.text[len("# ") :].strip()
 
 
-def _opening_title(document: Document, headings: list[Node]) -> str:
-    """The text of the first heading if it can serve as the title, or else an empty string."""
-    if not headings:
-        return ""
-    first = headings[0]
-    text_before = document.source[: first.start].replace(EMPTY_COMMENT, b"")
-    if text_before.strip():
-        return ""
-    level = first.level
-    for other in headings[1:]:
-        if other.level == level:
-            return ""  # It heads only the first of several parts.
-    text = document.heading_text(first)
-    if len(text) > TITLE_LIMIT or _STOCK_HEADING.fullmatch(text):
-        return ""
-    return text
-
-
-def _mark_depths(document: Document, headings: list[Node]) -> list[Edit]:
+def _mark_depths(document: Document, headings: list[Heading]) -> list[Edit]:
     """Replaces each heading's marks with its depth. Levels that the author skipped close up."""
-    levels = [heading.level for heading in headings]
-    levels_used = sorted(set(levels))
+    levels_used = sorted({heading.level for heading in headings})
     edits = []
-    for heading, level in zip(headings, levels, strict=True):
+    for heading, level, text in headings:
         depth = levels_used.index(level) + 1
         mark = bytes([depth])
         written = document.source_of(heading).rstrip(b"\n")
         is_underlined = b"\n" in written
         if is_underlined:
-            text = document.heading_text(heading).encode()
-            edits.append((heading.start, heading.start + len(written), mark + b" " + text))
+            edits.append((heading.start, heading.start + len(written), mark + b" " + text.encode()))
         else:
             start = heading.start + written.index(b"#")
             edits.append((start, start + level, mark))

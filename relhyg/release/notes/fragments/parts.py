@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from relhyg.release.notes.fragments import change_types, wording
 from relhyg.release.notes.fragments.fragment import Fragment
-from relhyg.release.notes.markdown.document import Document, Edit, Node, NodeKind
+from relhyg.release.notes.markdown.document import Document, Edit, Node, NodeKind, TooIntricate
 from relhyg.repo.release_please import Package
 
 _LABELLED_LINE = re.compile(
@@ -26,7 +26,7 @@ class Heading(NamedTuple):
     text: str
 
 
-class Verdict(NamedTuple):
+class PartsVerdict(NamedTuple):
     cuts: list[Edit]  # They remove the parts that users need not read.
     reports_a_break: bool
 
@@ -40,17 +40,24 @@ def is_breaking(fragment: Fragment, package: Package | None = None) -> bool:
     stated = fragment.stated_type(package)
     if stated:
         return change_types.meaning(stated) == change_types.BREAKING
-    document = Document(fragment.body)
+    try:
+        document = Document(fragment.body)
+    except TooIntricate:
+        return False  # `lint` reports it.
     return judge(document, headings_of(document), ()).reports_a_break
 
 
-def judge(document: Document, headings: Sequence[Heading], omitted: Sequence[str]) -> Verdict:
-    """`omitted` has the headings of the sections for reviewers, as `wording.words` gives them."""
+def judge(
+    document: Document, headings: Sequence[Heading], omitted: tuple[str, ...]
+) -> PartsVerdict:
+    """`omitted` has the headings of the sections that are meant for reviewers."""
     cuts: list[Edit] = []
     reports_a_break = False
     for index, heading in enumerate(headings):
         label, _, answer = heading.text.partition(":")
-        is_omitted = wording.words(heading.text) in omitted
+        if answer and _is_breaking_commit(label, answer):
+            reports_a_break = True
+        is_omitted = wording.is_one_of(heading.text, omitted)
         if not is_omitted and not wording.is_optional_part(label):
             continue
         start = heading.node.start
@@ -71,7 +78,14 @@ def judge(document: Document, headings: Sequence[Heading], omitted: Sequence[str
         elif not reports_a_break and wording.is_about_breaking(line["label"].decode()):
             following = document.source[line.start("text") : line.end() + 300]
             reports_a_break = wording.reports_a_break(following.decode(errors="ignore").lstrip("*"))
-    return Verdict(_sparing_footnotes(document, cuts), reports_a_break)
+    return PartsVerdict(_sparing_footnotes(document, cuts), reports_a_break)
+
+
+def _is_breaking_commit(label: str, rest: str) -> bool:
+    """Whether a heading is written like `feat!: drop Node 16`."""
+    if not label[:1].islower() or " " in label:
+        return False
+    return change_types.meaning(label) == change_types.BREAKING and wording.reports_a_break(rest)
 
 
 def _starts_line(document: Document, offset: int) -> bool:
@@ -94,7 +108,7 @@ def _labelled_lines(document: Document) -> Iterator[re.Match[bytes]]:
     if b":" not in document.source:
         return
     lines = _LABELLED_LINE.finditer(document.source)
-    labelled = [line for line in lines if wording.is_optional_part(line["label"].decode())]
+    labelled = [line for line in lines if wording.is_about_upgrading(line["label"].decode())]
     if not labelled:
         return
     # This marks the bytes in which a line is not prose.

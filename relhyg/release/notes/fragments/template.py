@@ -1,5 +1,6 @@
 """Starts a new fragment, for `notes new`."""
 
+import os
 import re
 
 from relhyg.errors import UsageError
@@ -7,27 +8,40 @@ from relhyg.release.notes.fragments import change_types, fragment, front_matter,
 from relhyg.release.notes.text import one_line
 from relhyg.repo import release_please
 from relhyg.repo.checkout import Checkout
-from relhyg.repo.release_please import Package
+from relhyg.repo.release_please import Config, Package
+from relhyg.settings import Settings
 
 
-def create(checkout: Checkout, slug: str, title: str | None, change_type: str | None) -> str:
-    """Writes the fragment for the package that holds the current folder. Returns its path."""
+def create(
+    checkout: Checkout, slug: str, title: str | None, change_type: str | None, names: list[str]
+) -> list[str]:
+    """Writes a fragment for the named packages, or else the current one. Returns the paths."""
     slug = slug.removesuffix(".md")
     _check_slug(slug)
-    text = _text(slug, title, change_type, checkout.settings.notes.types)
+    config = release_please.load(checkout.root, checkout.settings.notes)
+    fields = {"title": _title(slug, title)}
+    if change_type:
+        fields["type"] = _type(change_type, checkout.settings, config)
 
-    folder = _current_package(checkout).file(places.PENDING)
-    path = f"{folder}/{slug}.md"
-    if checkout.is_behind_link(path):
-        raise UsageError(f"{path} is a link, or lies behind one")
-    full_path = checkout.root / path
-    full_path.parent.mkdir(parents=True, exist_ok=True)
-    try:
+    owners = _named_packages(config, names) or [_current_package(checkout, config)]
+    # Without a shared folder, each package gets a file of its own.
+    if len(owners) > 1 and places.has_shared_folder(config):
+        fields["package"] = ", ".join(package.label for package in owners)
+        owners = [places.ROOT]
+    paths = [f"{owner.file(places.PENDING)}/{slug}.md" for owner in owners]
+    for path in paths:
+        if checkout.is_behind_link(path):
+            raise UsageError(f"{path} is a link, or lies behind one")
+        if os.path.lexists(checkout.root / path):
+            raise UsageError(f"{path} exists", "edit it, or choose another slug")
+
+    text = f"{front_matter.write(fields)}\n{fragment.PLACEHOLDER}\n"
+    for path in paths:
+        full_path = checkout.root / path
+        full_path.parent.mkdir(parents=True, exist_ok=True)
         with open(full_path, "xb") as file:
             file.write(text.encode())
-    except FileExistsError:
-        raise UsageError(f"{path} exists", "edit it, or choose another slug") from None
-    return path
+    return paths
 
 
 def _check_slug(slug: str) -> None:
@@ -41,24 +55,32 @@ def _check_slug(slug: str) -> None:
     raise UsageError(f"{slug} is not a slug", hint)
 
 
-def _text(slug: str, title: str | None, change_type: str | None, types: dict[str, str]) -> str:
-    title = one_line(title or "")
+def _title(slug: str, given: str | None) -> str:
+    title = one_line(given or "")
     if not title:
         title = slug.replace("-", " ").capitalize()
-    fields = {"title": title}
-    if change_type:
-        known_type = change_types.known_type(change_type, types)
-        if known_type is None:
-            raise UsageError(f"{change_type} is not a type", f"use {', '.join(types)}")
-        fields["type"] = known_type
     if len(title) > front_matter.TITLE_LIMIT:
         raise UsageError(f"the title is over {front_matter.TITLE_LIMIT} characters")
-    return f"{front_matter.write(fields)}\n{fragment.PLACEHOLDER}\n"
+    return title
 
 
-def _current_package(checkout: Checkout) -> Package:
+def _type(word: str, settings: Settings, config: Config) -> str:
+    types = settings.notes.types
+    if not change_types.is_accepted(word, settings, config):
+        raise UsageError(f"{word} is not a type", f"use {', '.join(types)}")
+    return change_types.known_type(word, types) or word
+
+
+def _named_packages(config: Config, names: list[str]) -> list[Package]:
+    by_path = {}
+    for name in names:
+        for package in config.packages_called(name):
+            by_path[package.path] = package
+    return list(by_path.values())
+
+
+def _current_package(checkout: Checkout, config: Config) -> Package:
     """The innermost package that holds the current folder, or else the root."""
-    config = release_please.load(checkout.root, checkout.settings.notes)
     around = []
     for package in config.packages:
         if checkout.machine.cwd.is_relative_to(checkout.root / package.path):

@@ -5,16 +5,18 @@ from functools import lru_cache
 
 _LONGEST_PHRASE = 80
 _WORD = re.compile(r"[^\W_]+")
-_JOINER = re.compile(r"[/&,+]| and | or ", re.I)
+_JOINER = re.compile(r"[/&,+]| and | or ")
 
 # The patterns below are matched against `words`. They are compiled on first use, by `re`.
 _BREAKING = r"breaking(?: api)?(?: changes?)?|(?:backwards? )?incompatible changes?"
+_UPGRADE_PART = (
+    rf"{_BREAKING}|(?:migrations?|upgrade|upgrading)(?: steps| notes?| guide| required| path)?"
+    r"|(?:known )?(?:caveats?|limitations?)|known issues?|deprecations?|action required"
+)
 # Headings that a template asks for, and that often have nothing to report.
 _OPTIONAL_PART = (
-    rf"{_BREAKING}|(?:migrations?|upgrade|upgrading)(?: steps| notes?| guide| required| path)?"
-    r"|(?:known )?(?:caveats?|limitations?)|known issues?|deprecations?|risks?|notes?"
-    r"|added|changed|fixed|removed|deprecated|security|(?:new )?features?|(?:bug ?)?fix(?:es)?"
-    r"|improvements|config(?:uration)? changes|action required"
+    rf"{_UPGRADE_PART}|risks?|notes?|added|changed|fixed|removed|deprecated|security"
+    r"|(?:new )?features?|(?:bug ?)?fix(?:es)?|improvements|config(?:uration)? changes"
 )
 _STOCK = (
     rf"{_OPTIONAL_PART}|summary|overview|description|details|background|context|motivation"
@@ -50,9 +52,21 @@ def _consists_of(pattern: str, heading: str) -> bool:
     """A heading may join several phrases, as "Migration / breaking changes" does."""
     if len(heading) > _LONGEST_PHRASE:
         return False
-    return all(re.fullmatch(pattern, words(part)) for part in _JOINER.split(heading))
+    return all(re.fullmatch(pattern, words(part)) for part in _JOINER.split(heading.lower()))
 
 
+@lru_cache(maxsize=256)
+def is_one_of(heading: str, names: tuple[str, ...]) -> bool:
+    """Compares headings without regard to letter case, punctuation and markup."""
+    return words(heading) in _words_of_each(names)
+
+
+@lru_cache(maxsize=4)
+def _words_of_each(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(words(name) for name in names)
+
+
+@lru_cache(maxsize=256)
 def is_stock(heading: str) -> bool:
     """Whether a heading names a part that many notes have, so that it cannot be a title."""
     return _consists_of(_STOCK, heading)
@@ -64,6 +78,11 @@ def is_optional_part(heading: str) -> bool:
     return _consists_of(_OPTIONAL_PART, heading)
 
 
+def is_about_upgrading(label: str) -> bool:
+    return _consists_of(_UPGRADE_PART, label)
+
+
+@lru_cache(maxsize=256)
 def is_about_breaking(heading: str) -> bool:
     """Under "Migration / breaking changes", the text need not be about anything that breaks."""
     return _consists_of(_BREAKING, heading)

@@ -1,6 +1,7 @@
 """Finds the fragments that were added between two commits, and the commit that added each."""
 
 import re
+from collections.abc import Callable, Mapping
 
 from relhyg.release.notes.fragments import places
 from relhyg.release.notes.history.lineage import Lineage, Origin
@@ -65,6 +66,27 @@ class Additions:
                 added[path] = commit
         return added | self._commits_behind_merges(added)
 
+    def subjects(self, added: Mapping[str, Commit]) -> dict[str, str]:
+        """The subject that describes each fragment's change, by the fragment's path.
+
+        A merge's own subject describes nothing. GitHub puts the pull request's title below it,
+        and otherwise the commit on the branch serves.
+        """
+        subjects = {path: each.subject for path, each in added.items() if not _is_merge(each)}
+        merged = {path: each for path, each in added.items() if _is_merge(each)}
+        if not merged:
+            return subjects
+        messages = dict(self._git.messages(self._start, self._end, "^Merge pull request #"))
+        for path, commit in merged.items():
+            _, _, description = messages.get(commit.id, "").partition("\n\n")
+            if description.strip():
+                subjects[path] = description.strip().partition("\n")[0]
+        for path, commit in self._adding_commits(
+            merged.keys() - subjects.keys(), _is_merge
+        ).items():
+            subjects[path] = commit.subject
+        return subjects
+
     def _origins(self, commits: list[Commit]) -> dict[str, Origin]:
         lineage = Lineage(self._at_start, _RELEASED)
         lineage.remember(self._released_before_a_move(), _RELEASED)
@@ -99,11 +121,17 @@ class Additions:
     def _commits_behind_merges(self, added: dict[str, Commit | None]) -> dict[str, Commit]:
         """Finds the real origin of fragments that came in with a merge such as `git pull` makes."""
         hidden = {path for path, commit in added.items() if commit and _is_plain_merge(commit)}
+        return self._adding_commits(hidden, _is_plain_merge)
+
+    def _adding_commits(
+        self, hidden: set[str], is_passed_over: Callable[[Commit], bool]
+    ) -> dict[str, Commit]:
+        """Searches the merged branches too."""
         if not hidden:
             return {}
         origins = {}
         for commit in self._git.log(self._start, self._end, self._folders, mainline=False):
-            if _is_plain_merge(commit):
+            if is_passed_over(commit):
                 continue
             for change in commit.changes:
                 if change.path in hidden and not change.old:
@@ -113,6 +141,11 @@ class Additions:
     def _fragments_at(self, commit: str, folders: list[str]) -> dict[str, Blob]:
         tree = self._git.tree(commit, folders)
         return {path: blob for path, blob in tree.items() if _is_pending_or_archived(path)}
+
+
+def _is_merge(commit: Commit) -> bool:
+    """Tells whether it is a merge with the subject that git or GitHub gave it."""
+    return len(commit.parents) > 1 and commit.subject.startswith("Merge ")
 
 
 def _is_plain_merge(commit: Commit) -> bool:

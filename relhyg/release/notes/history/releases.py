@@ -5,7 +5,7 @@ tags and the merged release pull requests.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,14 +49,14 @@ class History:
         return ManifestHistory(self._git, self._config, self._tags)
 
     def last(
-        self, package: Package, tip: str, besides: Version | None = None
+        self, package: Package, tip: str, without: Collection[Version] = ()
     ) -> PackageRelease | None:
-        """The newest release that `tip` contains, other than the version `besides`."""
-        if not besides:
+        """The newest release that `tip` contains, other than those of some versions."""
+        if not without:
             release = self._last_without_full_walk(package, tip)
             if release:
                 return release
-        releases = [each for each in self.releases(package, tip) if each.version != besides]
+        releases = [each for each in self.releases(package, tip) if each.version not in without]
         if not releases:
             if self._git.is_shallow:
                 raise ShallowClone("the previous release")

@@ -12,6 +12,11 @@ from relhyg.release.notes.markdown.markup import EMPTY_COMMENT
 _LINE_END = re.compile(rb"[ \t]*\n")
 _STRAY_BACKTICK = re.compile(rb"(?<!\\)`")
 _DEFINITION = re.compile(rb"(?<!\\)\[[^\[\]]{1,999}\]:")
+# The row below a table's header, such as `|---|:-:|`.
+_DELIMITER_ROW = re.compile(rb"(?=[-\t ]*+[|:])[|:\t ]*+-[-|:\t ]*+\n")
+_BARE_ADDRESS = re.compile(rb"(?:://|www\.)[^\s<]*+\Z")
+_LONGEST_ADDRESS = 2000
+_ISSUE_NUMBER = re.compile(r"#\d")
 
 
 def respellings(document: Document) -> list[Edit]:
@@ -21,9 +26,19 @@ def respellings(document: Document) -> list[Edit]:
     edits: list[Edit] = []
     in_code = False
     last_cell_end = 0
+    starts_line = False
     for node in document.walk():
+        if starts_line and _DELIMITER_ROW.match(source, node.start):
+            # GitHub would make a table here, and split the line above at each `|`, even in code.
+            edits.append((node.start, node.start + 1, b"&#%d;" % source[node.start]))
+        starts_line = node.kind in (NodeKind.SOFT_BREAK, NodeKind.HARD_BREAK)
+        if not in_code:
+            edits += _end_bare_address(source, node)
+
         if node.kind == NodeKind.CODE_BLOCK:
             in_code = node.opens
+        elif node.kind == NodeKind.CODE_SPAN:
+            edits += _join_lines(source, node)
         elif node.kind == NodeKind.TABLE_CELL:
             last_cell_end = node.end
         elif node.kind == NodeKind.TABLE_ROW and node.closes:
@@ -42,9 +57,41 @@ def _may_be_ambiguous(document: Document) -> bool:
     # The search for one character is far quicker than that for two.
     if "]" in text and "]:" in text:
         return True
-    if "<" not in text:
+    if "<" in text:
+        without_code = [(block.start, block.end, b"") for block in document.code_blocks()]
+        if "<" in document.edited(without_code):
+            return True
+    if "`" not in text:
         return False
-    return "|" in text or document.has_html() or document.has_stray_backtick()
+    # If code turns into prose, a mention or a closing keyword in it comes alive.
+    return "@" in text or "/issues/" in text or "GH-" in text or bool(_ISSUE_NUMBER.search(text))
+
+
+def _join_lines(source: bytes, code_span: Node) -> Iterator[Edit]:
+    """GitHub could start a table or an HTML block on a later line, and so end the code early."""
+    if source.find(b"\n", code_span.start, code_span.end) < 0:
+        return
+    written = source[code_span.start : code_span.end]
+    backticks = written[: len(written) - len(written.lstrip(b"`"))]
+    code = code_span.text.encode()
+    if code.strip(b" ") and (code[:1] in b"` " or code[-1:] in b"` "):
+        code = b" " + code + b" "  # One space at each end is not shown.
+    yield code_span.start, code_span.end, backticks + code + backticks
+
+
+def _end_bare_address(source: bytes, node: Node) -> Iterator[Edit]:
+    """On GitHub an address runs on to a space or a `<`, over any backtick or backslash."""
+    start = node.start
+    if node.kind == NodeKind.TEXT and source.endswith(b"\\", 0, start):
+        if source[start : start + 1] not in (b"<", b"`"):
+            return
+        start -= 1
+    elif node.kind not in (NodeKind.CODE_SPAN, NodeKind.LINK, NodeKind.IMAGE) or node.closes:
+        return
+    earliest = max(start - _LONGEST_ADDRESS, 0)
+    word_start = max(source.rfind(b" ", earliest, start), earliest)
+    if _BARE_ADDRESS.search(source, word_start, start):
+        yield start, start, EMPTY_COMMENT
 
 
 def _escape_surplus_cells(source: bytes, last_cell_end: int, row_end: int) -> Iterator[Edit]:

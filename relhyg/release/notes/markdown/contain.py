@@ -2,34 +2,30 @@
 
 import re
 import zlib
-from urllib.parse import quote
 
 from relhyg.formats import markdown
 from relhyg.release.notes.links import Links
-from relhyg.release.notes.markdown import ambiguity, markup
+from relhyg.release.notes.markdown import addresses, ambiguity, markup
 from relhyg.release.notes.markdown.document import Document, Edit, LinkStyle, Node, NodeKind
 from relhyg.release.notes.markdown.markup import Flaw
-from relhyg.release.notes.text import one_line
 
 MAX_REPAIR_ROUNDS = 20
 # release-please splits a pull request's body at such a line.
 DELIMITER = re.compile(r"^---[ \t]*$", re.M)
 _DELIMITER_IN_BLOCK = re.compile(rb"(?<=\n)---[ \t]*$", re.M)
 _LINE_START = re.compile(rb"^(?=.*\n)", re.M)
-# An address with a scheme or a host, a place on the same page, or no address at all.
-_NOT_RELATIVE = re.compile(r"[a-z][a-z0-9+.-]*:|//|#|$", re.I)
 
 
 def contain(text: str, path: str, links: Links) -> Document:
     """Parses the Markdown of the fragment at `path`, and makes it safe to put beside others."""
-    document = _repaired(text)
-    edits = _prefix_footnotes(document, path) + _make_links_absolute(document, path, links)
+    document = repaired(text)
+    edits = _prefix_footnotes(document, path) + addresses.made_absolute(document, path, links)
     if edits:
         return Document(document.edited(edits))
     return document
 
 
-def _repaired(text: str) -> Document:
+def repaired(text: str) -> Document:
     """Repairs in rounds, as a repair can turn HTML into Markdown that needs another."""
     document = Document(text)
     for _ in range(MAX_REPAIR_ROUNDS):
@@ -68,26 +64,18 @@ def _inline_definitions(document: Document) -> list[Edit]:
         return []
     edits: list[Edit] = []
     for link in document.links_and_images():
+        destination = addresses.destination(link.link_address, link.link_title)
         if link.link_style == LinkStyle.REFERENCE:
             label_start = document.source.rindex(b"[", link.start, link.end)
-            edits.append((label_start, link.end, _inline_destination(link)))
+            edits.append((label_start, link.end, destination))
         elif link.link_style == LinkStyle.COLLAPSED:
             # pyromark's range for this style ends before the empty brackets.
-            edits.append((link.end, link.end + len("[]"), _inline_destination(link)))
+            edits.append((link.end, link.end + len("[]"), destination))
         elif link.link_style == LinkStyle.SHORTCUT:
-            edits.append((link.end, link.end, _inline_destination(link)))
+            edits.append((link.end, link.end, destination))
     for definition in definitions.values():
         edits.append((definition.start, definition.end, b""))
     return edits
-
-
-def _inline_destination(link: Node) -> bytes:
-    """Writes the `(address "title")` that follows a link's text."""
-    address = quote(link.link_address, safe="%/:=&?~#+!$,;@*") or "<>"
-    title = markdown.escape(one_line(link.link_title)).replace('"', '\\"')
-    if title:
-        return f'({address} "{title}")'.encode()
-    return f"({address})".encode()
 
 
 def _prefix_footnotes(document: Document, path: str) -> list[Edit]:
@@ -101,22 +89,6 @@ def _prefix_footnotes(document: Document, path: str) -> list[Edit]:
         if node.kind in kinds and not node.closes:
             label_start = document.source.index(b"[^", node.start) + len("[^")
             edits.append((label_start, label_start, prefix))
-    return edits
-
-
-def _make_links_absolute(document: Document, path: str, links: Links) -> list[Edit]:
-    """A relative link is written for the fragment's folder, and would break on another page."""
-    edits = []
-    for link in document.links_and_images():
-        if link.link_style != LinkStyle.INLINE or _NOT_RELATIVE.match(link.link_address):
-            continue
-        written = link.link_address.encode()
-        text_end = document.source.rfind(b"](" + written, link.start, link.end)
-        if text_end < 0:
-            continue  # The address is written with escapes, or in angle brackets.
-        start = text_end + len("](")
-        address = links.resolve(path, link.link_address, raw=link.kind == NodeKind.IMAGE)
-        edits.append((start, start + len(written), address.encode()))
     return edits
 
 

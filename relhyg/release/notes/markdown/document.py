@@ -6,10 +6,16 @@ whatever is not edited stays exactly as its author wrote it.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pyromark
 
+from relhyg.errors import UsageError
+
+# Each start, end and run of text takes about a kilobyte once it is parsed, and one `>` makes two.
+EVENT_LIMIT = 100_000
 _OPTIONS = (
     pyromark.Options.ENABLE_TABLES
     | pyromark.Options.ENABLE_FOOTNOTES
@@ -24,6 +30,13 @@ _LINE_BREAK = re.compile(rb"\\?\n[ \t>]*")
 Edit = tuple[int, int, bytes]
 
 
+class TooIntricate(UsageError):
+    """Parsing the whole text would take too much memory."""
+
+    def __init__(self) -> None:
+        super().__init__(f"the Markdown has more than the limit of {EVENT_LIMIT:,} pieces")
+
+
 class NodeKind:
     """pyromark's names for the kinds of node that relhyg looks at."""
 
@@ -32,6 +45,7 @@ class NodeKind:
     CODE_SPAN = "Code"
     FOOTNOTE_DEFINITION = "FootnoteDefinition"
     FOOTNOTE_REFERENCE = "FootnoteReference"
+    HARD_BREAK = "HardBreak"
     HEADING = "Heading"
     HTML_BLOCK = "HtmlBlock"
     HTML_LINE = "Html"  # one line inside an HTML block
@@ -40,6 +54,7 @@ class NodeKind:
     LINK = "Link"
     LIST = "List"
     PARAGRAPH = "Paragraph"
+    SOFT_BREAK = "SoftBreak"
     TABLE_CELL = "TableCell"
     TABLE_ROW = "TableRow"
     TEXT = "Text"
@@ -68,7 +83,7 @@ class Node(NamedTuple):
 
     @property
     def text(self) -> str:
-        """The content of text or inline HTML, with entities decoded in text."""
+        """The content of text, a code span or inline HTML, with entities decoded in text."""
         return str(self.detail)
 
     @property
@@ -103,7 +118,10 @@ class Document:
             text += "\n"
         self.text = text
         self.source = text.encode()
-        self._events: list[Any] = list(pyromark.events_with_range(text, options=_OPTIONS))
+        events = pyromark.events_with_range(text, options=_OPTIONS)
+        self._events: list[Any] = list(islice(events, EVENT_LIMIT + 1))
+        if len(self._events) > EVENT_LIMIT:
+            raise TooIntricate
         self._elements = _elements_by_kind(self._events)
 
     def walk(self) -> Iterator[Node]:
@@ -145,13 +163,6 @@ class Document:
                 return True
         return False
 
-    def has_stray_backtick(self) -> bool:
-        """Tells whether any text holds a backtick that delimits no code."""
-        for event, _ in self._events:
-            if NodeKind.TEXT in event and "`" in event[NodeKind.TEXT]:
-                return True
-        return False
-
     def definitions(self) -> dict[str, Node]:
         """The link definitions, such as `[label]: address`, by label."""
         if "]" not in self.text:
@@ -180,16 +191,7 @@ class Document:
 
     def heading_text(self, heading: Node) -> str:
         """A heading's inline Markdown on one line, without its `#` marks or its underline."""
-        written = self.source_of(heading).rstrip(b"\n")
-        if b"\n" in written:
-            lines = _UNDERLINE.sub(b"", written)
-            return _LINE_BREAK.sub(b" ", lines).decode().strip()
-        text = written.decode().strip().lstrip("#")
-        # Marks at the end close the heading only after a space: "# C#" keeps its last one.
-        without_closing_marks = text.rstrip("#")
-        if without_closing_marks.endswith((" ", "\t")):
-            return without_closing_marks.strip()
-        return text.strip()
+        return _heading_text(self.source_of(heading))
 
     def line_at(self, offset: int) -> int:
         return self.source.count(b"\n", 0, offset) + 1
@@ -206,6 +208,20 @@ class Document:
             position = end
         pieces.append(self.source[position:])
         return b"".join(pieces).decode()
+
+
+@lru_cache(maxsize=256)  # Most headings are the same few.
+def _heading_text(source: bytes) -> str:
+    written = source.rstrip(b"\n")
+    if b"\n" in written:
+        lines = _UNDERLINE.sub(b"", written)
+        return _LINE_BREAK.sub(b" ", lines).decode().strip()
+    text = written.decode().strip().lstrip("#")
+    # Marks at the end close the heading only after a space: "# C#" keeps its last one.
+    without_closing_marks = text.rstrip("#")
+    if without_closing_marks.endswith((" ", "\t")):
+        return without_closing_marks.strip()
+    return text.strip()
 
 
 def _name_and_data(event: Any) -> tuple[str, Any]:

@@ -26,6 +26,9 @@ _SEARCH_DEPTH = 1000
 _GAP = rb"(?:[ \t]|\n(?![ \t]*>))"  # At a line's start, `>` may be a quote's marker.
 _VALUE = rb"""(?:[^\s"'=<>`]++|'[^'<]*+'|"[^"<]*+")"""
 _ATTRIBUTE = rb"%b++[a-z_:][\w.:-]*+(?:%b*+=%b*+%b)?" % (_GAP, _GAP, _GAP, _VALUE)
+ATTRIBUTE = re.compile(
+    rb"(?P<attribute>[a-z_:][\w.:-]*+)(?:%b*+=%b*+(?P<value>%b))?" % (_GAP, _GAP, _VALUE), re.I
+)
 _COMMENT = rb"<!--(?P<comment>(?:(?!<!--).)*?)-->"
 _TAG = rb"<(?P<slash>/?)(?P<name>[a-z][a-z0-9-]*+)(?:%b)*+%b*+/?>" % (_ATTRIBUTE, _GAP)
 # A comment, a tag, or a `<` that starts neither.

@@ -1,7 +1,8 @@
 import pytest
 
+from relhyg.settings import CheckPrSettings
 from tests.support.disk import snapshot, write
-from tests.support.repo import PENDING, note
+from tests.support.repo import CONFIG, PENDING, note
 
 
 @pytest.fixture
@@ -48,7 +49,8 @@ def test_new_uses_the_current_package(relhyg, repo, monkeypatch):
 )
 def test_free_form_passes(lint, text):
     result = lint(text)
-    assert (result.code, result.rules) == (0, [])
+    assert result.code == 0
+    assert set(result.rules) <= {"title"}
 
 
 @pytest.mark.parametrize(
@@ -57,6 +59,10 @@ def test_free_form_passes(lint, text):
         (" \n", "empty", 1),
         ("---\ntype: fix\n---\n", "empty", 1),
         ("---\ntype: fix\ntitle: a: b\n---\ntext", "front-matter", 3),
+        ("---\ntitle: a\ntpye: fix\n---\ntext", "front-matter", 3),
+        ("---\ntpye: patch\n---\ntext", "front-matter", 2),
+        ("---\nTitel: a\n---\ntext", "front-matter", 2),
+        ("---\npakage: a\n---\ntext", "front-matter", 2),
         ("---\ntitle: a\n\ntext", "front-matter", 1),
         ("---\ntitle: a\ntype: braking\n---\ntext", "front-matter", 3),
         ("---\ntype: fix\n---\n\n## [1.2.3] - 2026-01-31\ntext", "version-heading", 5),
@@ -72,7 +78,8 @@ def test_free_form_passes(lint, text):
 )
 def test_findings(lint, text, rule, line):
     result = lint(text)
-    assert (result.code, result.rules, result.json["findings"][0]["line"]) == (1, [rule], line)
+    found = [(each["rule"], each["line"]) for each in result.json["findings"]]
+    assert (result.code, [each for each in found if each[0] != "title"]) == (1, [(rule, line)])
 
 
 @pytest.mark.parametrize(
@@ -80,7 +87,7 @@ def test_findings(lint, text, rule, line):
     [(note("My_Note"), "name"), (f"{PENDING}/sub/a.md", "place"), (note("a", "other"), "place")],
 )
 def test_names_and_places(lint, path, rule):
-    assert lint("text", path).rules == [rule]
+    assert lint("# Title", path).rules == [rule]
 
 
 def test_annotations_and_summary_hold_a_name_as_text(relhyg, project, tmp_path, monkeypatch):
@@ -95,3 +102,85 @@ def test_types_are_configurable(preview, project):
     typed = {note(kind): f"---\ntype: {kind}\n---\ntext" for kind in ("fix", "security")}
     write(project, {**typed, "relhyg.toml": '[notes.types]\nsecurity = "Safety"\nfix = "Repairs"'})
     assert preview().json["markdown"].startswith("## Safety\n\n### security\n\ntext\n\n## Repairs")
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("Just text.", ["title"]),
+        ("## What changed\ntext", ["title"]),
+        ("<!-- prettier-ignore -->\n## Faster\n## Why\ntext", []),
+        ("---\ntitle: Faster\ndate: today\ntime: now\nsubtitle: b\npage: 2\n---", []),
+    ],
+)
+def test_a_missing_title_is_a_warning(lint, text, rules):
+    result = lint(text)
+    assert (result.code, result.rules) == (0, rules)
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        *CheckPrSettings().title_types,
+        *("Added", "Changed", "Deprecated", "Removed", "Fixed", "Security"),
+        *("fix(cli)", "feat(cli)!", "i18n", "infra"),
+    ],
+)
+@pytest.mark.parametrize("own_types", ["", '[notes.types]\nnews = "News"'])
+def test_types_that_other_conventions_have(lint, relhyg, project, word, own_types):
+    config = {"packages": {".": {}}, "changelog-sections": [{"type": "i18n"}]}
+    settings = f'[check-pr]\ntitle-types = ["infra"]\n{own_types}'
+    write(project, {CONFIG: config, "relhyg.toml": settings})
+    assert lint(f"---\ntype: {word}\n---\n# Title").rules == []
+    assert relhyg("notes", "new", "other", "--type", word).code == 0
+
+
+def test_instructions_are_not_fragments_but_a_note_about_agents_is(relhyg, preview, project):
+    names = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "CONTRIBUTING.md")
+    others = ("README.de.md", "_template.md", "copilot-instructions.md", "CODEOWNERS")
+    write(project, {f"{PENDING}/{name}": "text" for name in (*names, *others)})
+    write(project, {note("agents"): "# Agents"})
+    assert (preview().titles, relhyg("notes", "lint").code) == (["Agents"], 0)
+
+
+@pytest.mark.parametrize(
+    ("packages", "names", "owners"),
+    [
+        ("abc", ["a"], ["a"]),
+        ("abc", ["@team/a", "A"], ["a"]),
+        ("abc", ["a", "b"], ["."]),
+        (".abc", ["a", "b"], ["a", "b"]),
+    ],
+)
+def test_new_for_named_packages(relhyg, preview, repo, packages, names, owners):
+    repo.adopt({name: {} for name in packages})
+    result = relhyg("notes", "new", "topic", *(f"--package={name}" for name in names))
+    assert result.out.replace("\\", "/").split() == [note("topic", owner) for owner in owners]
+    assert preview("--package", "a").titles == ["Topic"]
+    assert preview("--package", "c").titles == []
+
+
+def test_new_writes_for_all_packages_or_none(relhyg, repo):
+    repo.adopt({".": {}, "a": {}, "b": {}}).add("topic", package="b")
+    for other in ("b", "unknown"):
+        assert relhyg("notes", "new", "topic", "--package=a", "--package", other).code == 2
+    assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("matter", "folder", "rules"),
+    [
+        ("package: a", "a", []),
+        ("package: b", "a", ["package"]),
+        ('"@team/b": minor', "a", ["package"]),
+        ("package: a", ".", ["package"]),
+        ("type: fix", "hidden", ["package"]),
+        ("type: fix", "carried", []),
+    ],
+)
+def test_a_note_that_will_not_appear_where_expected(lint, repo, matter, folder, rules):
+    skipped = {"skip-github-release": True}
+    root = {"exclude-paths": ["hidden"]}
+    repo.adopt({".": root, "a": {}, "b": {}, "hidden": skipped, "carried": skipped})
+    result = lint(f"---\n{matter}\n---\n# Title", note("topic", folder))
+    assert (result.code, result.rules) == (0, rules)
