@@ -8,17 +8,20 @@ import time
 import pytest
 
 from relhyg.cache import remote
+from relhyg.cli.output import masking
 from relhyg.errors import RelhygError
 from relhyg.formats import globs, jsonc, yaml
 from relhyg.freshness.project.lockfiles import bun, npm, pnpm, yarn
 from relhyg.freshness.project.lockfiles.locked import Query
-from relhyg.npm import npmrc, spec, versions
-from relhyg.release.checks.pull_request import audit, description
+from relhyg.npm import npmrc, release_notes, spec, versions
+from relhyg.release.checks.pull_request import audit, commits, description
+from relhyg.release.checks.pull_request.owned import readers, selectors
 from relhyg.release.notes import body
 from relhyg.release.notes.fragments import fragment, lint
 from relhyg.release.notes.markdown.defuse import defuse
 from relhyg.repo.release_please import Config, Package
 from relhyg.settings import Invariant, NotesSettings
+from relhyg.system import known_secrets
 from tests.support import hostile
 from tests.support.page import composed
 from tests.support.pull_request import facts
@@ -59,6 +62,21 @@ def read_json(text):
     jsonc.inner_lines(text)
 
 
+def mask(text):
+    known_secrets.forget_all()
+    known_secrets.remember_spec(text)
+    known_secrets.remember_settings(dict.fromkeys(("registry", "proxy", "_auth"), text))
+    masking.redact(text)
+
+
+def selector(select, content):
+    def read(text):
+        with contextlib.suppress(selectors.UnknownSelector):
+            select(content, text)
+
+    return read
+
+
 def lockfile(module):
     return lambda text: module.read(text, "")(Query(".", "a", "^1", None))
 
@@ -67,6 +85,28 @@ AUDIT = "## Summary\ntext <!-- a -->\n## Invariant audit\n- 1 (a): touched — x
 PARSERS = {
     "spec": (read_spec, "@s/a@npm:b@>=1.2.3-rc.1 <2.x || ~3.1 - 4"),
     "git spec": (read_spec, "a@git+ssh://git@h.invalid:22/a/b.git#semver:^1::path:x"),
+    "secret": (mask, "a@git+https://me:p%40ss@h.invalid:8/Zq8x7Kp2/b.tgz?s=a1b2c3d4e5&ref=1#c"),
+    "homepage": (
+        lambda text: release_notes.link(text, text),
+        "git+https://me@github.com:443/team/demo.git/tree/main?a#readme",
+    ),
+    "JSONPath": (
+        selector(selectors.json_path, {"a": [{"b": "c", "d": [1, 2]}]}),
+        "$..a[?(@.b == 'c' && @.d)]['d',e][0:1].*",
+    ),
+    "XPath": (
+        selector(selectors.xpath, "<a><b c='d'>1</b></a>"),
+        "//*[local-name()='a']/b[@c='d'][1]/text()",
+    ),
+    "pom": (readers.pom, '<?xml version="1.0"?><project xmlns="a"><version>1</version></project>'),
+    "version markers": (
+        readers.marked(),
+        "1.2.3-a # x-release-please-version\nx-release-please-start-major\n1\nx-release-please-end",
+    ),
+    "commit override": (
+        lambda text: commits.entries(commits.override_in(text) or text),
+        "a\nBEGIN_COMMIT_OVERRIDE\nfeat(b)!: c\n\nRelease-As: 1.0.0\nEND_COMMIT_OVERRIDE",
+    ),
     "npmrc": (
         lambda text: [npmrc.expand(value, {"A": "b"}) for value in npmrc.parse(text).values()],
         'registry = "http://h/${A}" ; c\nca[]=\\${A?}\n//h/:_authToken=${B:-c}\n[x]',

@@ -14,7 +14,6 @@ from tests.support.disk import write
 from tests.support.marks import posix
 from tests.support.project import lock
 
-pytestmark = posix
 SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"]
 # It starts one child in its own process group and one that leaves it, and then waits.
 STUCK_PROGRAM = """#!{python}
@@ -52,6 +51,7 @@ def scene(repo, outdated):
     return outdated("packages")
 
 
+@posix
 @pytest.mark.parametrize("name", SIGNALS)
 @pytest.mark.parametrize(
     ("program", "command", "key"),
@@ -75,6 +75,7 @@ def test_a_signal_gives_a_document_and_ends_all_children(
     assert scene.exists()
 
 
+@posix
 def test_an_ignored_hangup_stays_ignored(scene, registry, spawn):
     def hang_up(_request):
         run.send_signal(signal.SIGHUP)
@@ -91,15 +92,18 @@ def run_command(body, before=""):
     script = f"""
 import os, signal
 from relhyg.cli import app, invocation
+HANG_UP = signal.SIGBREAK if os.name == "nt" else signal.SIGHUP
 @app.app.command()
 def probe():
     {before}
     with invocation.invoked("json") as run:
         {body}
+for number in (signal.SIGTERM, HANG_UP):
+    signal.signal(number, signal.SIG_DFL)
 app.main()
 """
     command = [sys.executable, "-c", script, "probe"]
-    return subprocess.run(command, capture_output=True, text=True, preexec_fn=default_signals)
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 def test_a_signal_during_start_up_gives_a_document():
@@ -113,7 +117,7 @@ def test_a_signal_after_the_document_adds_no_second_one():
 
 
 def test_a_second_signal_does_not_cut_the_clean_up_short():
-    done = run_command("""try: signal.raise_signal(signal.SIGHUP)
+    done = run_command("""try: signal.raise_signal(HANG_UP)
         finally: signal.raise_signal(signal.SIGTERM); run.err.line("cleaned up")""")
     assert (done.returncode, done.stderr) == (130, "cleaned up\n")
 
@@ -124,6 +128,7 @@ def test_the_report_of_a_bug_is_masked(monkeypatch):
     assert (done.returncode, done.stderr.splitlines()[-1]) == (3, "KeyError: '***'")
 
 
+@posix
 @pytest.mark.parametrize("closed", [(0,), (1,), (2,), (0, 1, 2)], ids=str)
 @pytest.mark.parametrize(
     ("command", "code"), [("--help", 0), ("notes preview --format json", 0), ("clean-cache", 2)]

@@ -20,6 +20,7 @@ TESTS = (
     "tests/npm",
     "tests/system",
     "tests/cli/test_cache.py",
+    "tests/cli/test_stopping.py",
 )
 
 
