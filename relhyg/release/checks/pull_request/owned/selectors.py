@@ -27,6 +27,7 @@ _CONDITION = re.compile(
     re.X,
 )
 _LOCAL_NAME = re.compile(r"""\*\[\s*(?:local-)?name\(\)\s*=\s*["']([^"']*)["']\s*\]""")
+_LONGEST_XPATH = 1000  # ElementTree recurses for each step, and crashes Python on thousands.
 
 
 class UnknownSelector(Exception):
@@ -113,6 +114,8 @@ def xpath(text: str, path: str) -> list[str]:
     """Returns the text of the elements or attributes that an XPath selects, in any namespace."""
     from xml.etree import ElementTree  # It is slow to import, and few projects need it.
 
+    if len(path) > _LONGEST_XPATH:
+        raise UnknownSelector(path)
     document = ElementTree.Element("document")
     try:
         document.append(ElementTree.fromstring(text.lstrip()))
