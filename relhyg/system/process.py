@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relhyg.errors import RelhygError
-from relhyg.system import parallel
 
 _running_pids: set[int] = set()
 _start_lock = threading.Lock()
@@ -94,6 +93,8 @@ def _communicate(
 ) -> tuple[bytes, bytes]:
     if sys.platform != "win32":
         return child.communicate(feed, timeout)
+    from relhyg.system import parallel  # Elsewhere many runs need no threads.
+
     # There a write to a pipe has no timeout, and Ctrl-C does not end a wait for one.
     wait = parallel.begin(lambda: child.communicate(feed), time.monotonic() + timeout)
     try:

@@ -21,11 +21,12 @@ _COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 3
 _BAR_WIDTH = 20
 _COLUMN_GAP = 2
 
-# Control characters, characters that break or reorder a line, and lone surrogates.
+# Control characters, characters that break or reorder a line, and lone surrogates. These
+# patterns are slow to compile, so that waits until some text needs them.
 _UNSAFE_BEYOND_ASCII = r"\x80-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
-_UNSAFE = re.compile(rf"[\x00-\x1f\x7f{_UNSAFE_BEYOND_ASCII}]")
+_UNSAFE = rf"[\x00-\x1f\x7f{_UNSAFE_BEYOND_ASCII}]"
 # A page of several lines keeps its tabs and line feeds.
-_UNSAFE_IN_PAGE = re.compile(rf"[\x00-\x08\x0b-\x1f\x7f{_UNSAFE_BEYOND_ASCII}]")
+_UNSAFE_IN_PAGE = rf"[\x00-\x08\x0b-\x1f\x7f{_UNSAFE_BEYOND_ASCII}]"
 # A GitHub Actions runner obeys a line that starts with `::`, and `##[` anywhere in a line.
 _RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)")
 
@@ -38,7 +39,10 @@ class Text(NamedTuple):
 
 def harmless(text: str) -> str:
     """Masks secrets, and spells out the characters that a terminal would act on."""
-    return _UNSAFE.sub(_spelled_out, masking.redact(text))
+    text = masking.redact(text)
+    if text.isprintable():
+        return text
+    return re.sub(_UNSAFE, _spelled_out, text)
 
 
 def _spelled_out(match: re.Match[str]) -> str:
@@ -134,7 +138,7 @@ class Terminal:
         """Prints a page as it will be published, so only known secrets are masked."""
         if not files.is_plain_ascii(text):
             text = text.replace("\r\n", "\n")
-            text = _UNSAFE_IN_PAGE.sub(_spelled_out, text)
+            text = re.sub(_UNSAFE_IN_PAGE, _spelled_out, text)
         text = text.removesuffix("\n")
         if self._is_read_by_runner:
             text = _with_runner_commands_off(text)
