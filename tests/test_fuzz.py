@@ -78,7 +78,7 @@ def selector(select, content):
 
 
 def lockfile(module):
-    return lambda text: module.read(text, "")(Query(".", "a", "^1", None))
+    return lambda text: module.read(text, "").find(Query(".", "a", "^1", None))
 
 
 AUDIT = "## Summary\ntext <!-- a -->\n## Invariant audit\n- 1 (a): touched — x\n```\n- 2\n```\n"

@@ -26,7 +26,7 @@ def names(patterns: Iterable[str]) -> Callable[[str], bool]:
     """Returns a test for package names. It ignores case, and `*` also matches a slash."""
     alternatives = []
     for pattern in patterns:
-        alternatives.extend(_expand_braces(pattern))
+        alternatives.extend(expand_braces(pattern))
 
     def matches(name: str) -> bool:
         if "*" in alternatives:
@@ -45,7 +45,7 @@ def paths(patterns: Iterable[str]) -> Callable[[str], bool]:
     rules = []
     for pattern in patterns:
         includes = not pattern.startswith("!")
-        for alternative in _expand_braces(pattern.removeprefix("!")):
+        for alternative in expand_braces(pattern.removeprefix("!")):
             rules.append((alternative, includes))
 
     def matches(path: str) -> bool:
@@ -64,13 +64,12 @@ def find(root: Path, pattern: str) -> set[str]:
     Wildcards skip node_modules and names that start with a dot, and `**` follows no link.
     """
     found = set()
-    for alternative in _expand_braces(pattern):
-        for path in _follow_steps(root, _split_steps(alternative)):
-            found.add(path.rstrip("/") or ".")
+    for alternative in expand_braces(pattern):
+        found |= walk(root, split_steps(alternative), _matching_names)
     return found
 
 
-def _expand_braces(pattern: str) -> list[str]:
+def expand_braces(pattern: str) -> list[str]:
     """Returns the patterns that `{a,b}` stands for, and refuses a pattern past the limits.
 
     wcmatch's own expansion follows Bash, where `{1..3}` is a range and `${a,b}` is not expanded.
@@ -95,7 +94,7 @@ def _expand_braces(pattern: str) -> list[str]:
     return expanded
 
 
-def _split_steps(pattern: str) -> list[str]:
+def split_steps(pattern: str) -> list[str]:
     """Splits a path pattern at its slashes, which may also be written as backslashes."""
     steps = pattern.replace("\\", "/").split("/")
     return [step for step in steps if step not in ("", ".")]
@@ -121,7 +120,7 @@ def _path_matcher(pattern: str) -> Callable[[str], bool]:
     from wcmatch import glob
 
     steps = []
-    for step in _split_steps(pattern):
+    for step in split_steps(pattern):
         if step == "**":
             steps.append(step)
         else:
@@ -130,27 +129,28 @@ def _path_matcher(pattern: str) -> Callable[[str], bool]:
     return glob.compile("/".join(steps), flags=glob.FORCEUNIX | glob.GLOBSTAR).match
 
 
-def _follow_steps(root: Path, steps: list[str]) -> set[str]:
-    """Returns the paths that the steps lead to. Each ends in a slash, and the root is empty."""
-    reached = {""}
+def walk(
+    root: Path, steps: list[str], matching_names: Callable[[Path, str], Iterable[str]]
+) -> set[str]:
+    """Returns the paths that the steps lead to. `matching_names` follows any step but `**`."""
+    reached = {""}  # Each path ends in a slash, and the root is empty.
     for step in steps:
         further: set[str] = set()
         for folder in reached:
-            further.update(_follow_step(root, folder, step))
+            if step == "**":
+                further.update(_folder_and_subfolders(root, folder))
+            else:
+                further.update(f"{folder}{name}/" for name in matching_names(root / folder, step))
         reached = further
-    return reached
+    return {path.rstrip("/") or "." for path in reached}
 
 
-def _follow_step(root: Path, folder: str, step: str) -> Iterator[str]:
-    if os.path.lexists(root / folder / step):
+def _matching_names(folder: Path, step: str) -> list[str]:
+    if os.path.lexists(folder / step):
         # A name that exists is taken as it is, even if it looks like a pattern, as `[id]` does.
-        yield f"{folder}{step}/"
-    elif step == "**":
-        yield from _folder_and_subfolders(root, folder)
-    else:
-        for entry in _visible_entries(root / folder):
-            if _name_matcher(step, ignore_case=False)(entry.name):
-                yield f"{folder}{entry.name}/"
+        return [step]
+    matches = _name_matcher(step, ignore_case=False)
+    return [entry.name for entry in _visible_entries(folder) if matches(entry.name)]
 
 
 def _folder_and_subfolders(root: Path, top: str) -> Iterator[str]:

@@ -32,6 +32,7 @@ class FreshnessReport(NamedTuple):
 
 def judge(survey: Survey, policy: FreshnessPolicy) -> FreshnessReport:
     ignored = _ignored([*survey.dependencies, *survey.engines], policy.ignore)
+    ignored = {**survey.ignored_by_manager, **ignored}
     worst_first = sorted(survey.dependencies, key=lambda each: _urgency(each, ignored))
     installed = {(each.path, each.name) for each, _ in worst_first if each.kind != PEER}
 

@@ -6,6 +6,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from relhyg.errors import RelhygError
@@ -40,6 +41,7 @@ class Survey(NamedTuple):
     lock_source: str | None
     notices: Sequence[Finding]
     offline_age: float | None = None  # offline, the age of the oldest answer in seconds
+    ignored_by_manager: Mapping[str, str] = MappingProxyType({})  # the reason, by declared name
 
 
 def survey(checkout: Checkout, request: SurveyRequest, on_progress: OnProgress) -> Survey:
@@ -47,10 +49,18 @@ def survey(checkout: Checkout, request: SurveyRequest, on_progress: OnProgress) 
     inventory = take_inventory(checkout, request.folder, request.only)
     usages = _usages_by_package(inventory.dependencies)
 
-    sources = dialects.read(inventory.project, inventory.lock.manager, machine)
+    manager = inventory.project.manager
+    sources = dialects.read(inventory.project, manager, machine)
     age_limit = AgeLimit(sources, inventory.lock, machine)
     in_project = machine._replace(cwd=inventory.project.root)
-    registries = Registries(sources, in_project, request.registry, request.allowed_hosts)
+    registries = Registries(
+        sources,
+        in_project,
+        request.registry,
+        request.allowed_hosts,
+        manager,
+        inventory.named_registries,
+    )
     rules = {package: age_limit.rules(package) for package in usages}
     questions = {package: _shortcut(usages[package], rules[package]) for package in usages}
 
@@ -109,4 +119,6 @@ def _assemble(
     notices = list(inventory.notices)
     for message in withheld:
         notices.append(Finding("credential", Severity.NOTICE, message))
-    return Survey(dependencies, engines, inventory.lock.source, notices, offline_age)
+    return Survey(
+        dependencies, engines, inventory.lock.source, notices, offline_age, inventory.ignored
+    )

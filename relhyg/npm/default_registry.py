@@ -1,61 +1,41 @@
 """The registry to use where no setting names one: relhyg holds no address of its own."""
 
-import contextlib
 import os
-from pathlib import Path
 
-from relhyg.errors import RelhygError
-from relhyg.system import files, process
+from relhyg.npm import programs
+from relhyg.npm.manager_version import Manager
 from relhyg.system.machine import Machine
 
-REMEMBER_SECONDS = 24 * 3600
 NOT_KNOWN = "no registry is known", "pass --registry URL, or set registry= in ~/.npmrc"
+_SETTINGS_PREFIXES = ("npm_config_", "pnpm_config_", "yarn_")
 
 
 def ask_npm(machine: Machine) -> str | None:
-    """Returns the registry that npm uses outside any project, or None if npm does not say.
-
-    npm is slow to start, so its answer is remembered for a day.
-    """
-    memo = machine.own_cache() / "default-registry"
-    url = _recall(memo, machine.now.timestamp())
-    if url is None:
-        url = _run_npm(machine)
-        if url is not None:
-            _remember(memo, url)
-    return url
+    """Returns the registry that npm uses without the user's settings, if it says."""
+    quiet = ["--logs-max=0", "--no-update-notifier", f"--userconfig={os.devnull}"]
+    return _ask(["npm", "config", "get", "registry", "--global", *quiet], machine)
 
 
-def _recall(memo: Path, now: float) -> str | None:
-    try:
-        age = now - os.stat(memo).st_mtime
-        if not 0 <= age < REMEMBER_SECONDS:
-            return None
-        url = files.read_text(memo) or ""
-    except (OSError, RelhygError):
+def ask_manager(manager: Manager, machine: Machine) -> str | None:
+    """Like `ask_npm`, for pnpm and Yarn. Bun has no command that tells."""
+    if manager.name not in ("pnpm", "yarn"):
         return None
-    return url if _is_plain_address(url) else None
+    # Outside a project, `yarn` may be of either generation, and each knows one of the settings.
+    settings = ["registry", "npmRegistryServer"] if manager.name == "yarn" else ["registry"]
+    for setting in settings:
+        url = _ask([manager.name, "config", "get", setting], machine)
+        if url:
+            return url
+    return None
 
 
-def _remember(memo: Path, url: str) -> None:
-    # If the cache cannot be written, the next run just asks npm again.
-    with contextlib.suppress(OSError):
-        memo.parent.mkdir(parents=True, exist_ok=True)
-        files.write_atomically(memo, url.encode())
-
-
-def _run_npm(machine: Machine) -> str | None:
-    command = ["npm", "config", "get", "registry", "--global"]
-    quiet = ["--logs-max=0", "--no-update-notifier"]
-    outside_projects = Path(machine.home.anchor)
-    try:
-        output = process.run([*command, *quiet], cwd=outside_projects, env=machine.env, timeout=8)
-    except (OSError, process.ProcessError):
-        return None
-    url = output.stdout.decode(errors="replace").strip()
-    if output.code != 0 or not _is_plain_address(url):
-        return None
-    return url
+def _ask(command: list[str], machine: Machine) -> str | None:
+    # The answer is remembered, so it must not depend on the variables of this one run.
+    env = {}
+    for name, value in machine.env.items():
+        if not name.lower().startswith(_SETTINGS_PREFIXES):
+            env[name] = value
+    return programs.ask(command, machine._replace(env=env), _is_plain_address)
 
 
 def _is_plain_address(text: str) -> bool:

@@ -1,11 +1,13 @@
 """Reads npm's settings from `.npmrc` files and the environment, as layers of keys and values."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from relhyg.npm import programs
 from relhyg.system import files
 from relhyg.system.machine import Machine
 
@@ -28,24 +30,41 @@ class Layer(NamedTuple):
 
 
 def user_layers(machine: Machine) -> list[Layer]:
-    """Returns the environment's settings, the user's and the global ones, strongest first."""
-    environment = from_env(machine.env)
-    user_file = environment.values.get("userconfig", "~/.npmrc")
-    user = read(machine.expand(user_file), machine.env)
-    layers = [environment, user]
-    global_file = _global_file(user.values | environment.values, machine.env)
-    if global_file:
-        layers.append(read(machine.expand(global_file), machine.env))
-    return layers
+    """Returns the settings of the environment, the user, the machine and npm, strongest first."""
+    env = machine.env
+    environment = from_env(env)
+    built_in = _built_in_layers(machine)
+    defaults = built_in[0].values if built_in else {}
+
+    user_file = (defaults | environment.values).get("userconfig", "~/.npmrc")
+    user = read(machine.expand(user_file), env)
+    global_file = _global_file(defaults | user.values | environment.values, machine)
+    return [environment, user, *_if_readable(global_file, env), *built_in]
 
 
-def _global_file(values: Mapping[str, str], env: Mapping[str, str]) -> str | None:
+def _built_in_layers(machine: Machine) -> list[Layer]:
+    """Debian, Homebrew and Node's Windows installer move the global file with this one."""
+    npm = programs.package_folder("npm", machine)
+    if npm is None:
+        return []
+    return _if_readable(npm / "npmrc", machine.env)
+
+
+def _global_file(values: Mapping[str, str], machine: Machine) -> Path | None:
     if values.get("globalconfig"):
-        return values["globalconfig"]
-    prefix = values.get("prefix") or env.get("PREFIX")
-    if prefix:
-        return f"{prefix}/etc/npmrc"
-    return None
+        return machine.expand(values["globalconfig"])
+    configured = values.get("prefix") or machine.env.get("PREFIX")
+    prefix = machine.expand(configured) if configured else programs.node_prefix(machine)
+    if prefix is None:
+        return None
+    return prefix / "etc" / "npmrc"
+
+
+def _if_readable(path: Path | None, env: Mapping[str, str]) -> list[Layer]:
+    """npm passes over a file that only the machine's administrator may read."""
+    if path is None or not os.access(path, os.R_OK):
+        return []
+    return [read(path, env)]
 
 
 def from_env(env: Mapping[str, str], prefix: str = "npm_config_") -> Layer:

@@ -54,6 +54,11 @@ def decode(data: bytes, errors: str = "replace") -> str:
     return data.decode(json.detect_encoding(data), errors)
 
 
+def with_line_feeds(text: str) -> str:
+    """Ends each line in LF, whether it ended in CRLF or in CR alone."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def is_plain_ascii(text: str) -> bool:
     """Tells whether the text holds only printable ASCII, tabs and line feeds.
 

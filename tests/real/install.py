@@ -33,6 +33,7 @@ TOOLS = {
     "npm-12": ("npm@12.2.3", "bin/npm-cli.js"),
     "pnpm-7": ("pnpm@7.33.7", "bin/pnpm.cjs"),
     "pnpm-8": ("pnpm@8.15.9", "bin/pnpm.cjs"),
+    "pnpm-10": ("pnpm@10.34.11", "bin/pnpm.cjs"),
     "pnpm-12": (f"@pnpm/exe.linux-{'arm64' if _ARM else 'x64'}@12.31.0", "pnpm"),
     "bun": (f"@oven/bun-linux-{'aarch64' if _ARM else 'x64'}@1.5.0", "bin/bun"),
     "yarn-1": ("yarn@1.22.22", "bin/yarn.js"),

@@ -9,6 +9,7 @@ from tests.support.disk import write
 from tests.support.registry import library_files
 
 MANAGERS = ("npm-6", "npm-11", "pnpm-7", "pnpm-8", "pnpm-12", "bun", "yarn-1", "yarn-4")
+DEAD_END = "http://127.0.0.1:1"
 LIBRARIES = ("plain", "@s/scoped", "real", "forced", "listed", "named", "dev", "maybe", "peer")
 
 
@@ -78,21 +79,32 @@ def lay_out(project, manager, registry):
     return manifests
 
 
+def run(project, manager, *arguments, env=None):
+    """Runs a manager with the test's environment. Only loopback escapes its dead proxy."""
+    runtime = [] if manager in ("bun", "pnpm-12") else ["node"]
+    guard = {"HTTPS_PROXY": DEAD_END, "YARN_HTTPS_PROXY": DEAD_END, "NO_PROXY": "127.0.0.1"}
+    if manager == "yarn-1":
+        del guard["YARN_HTTPS_PROXY"]  # Yarn 1 would send plain HTTP there too.
+    quiet = {"NPM_CONFIG_UPDATE_NOTIFIER": "false", "NPM_CONFIG_AUDIT": "false"}
+    quiet["PNPM_CONFIG_UPDATE_NOTIFIER"] = "false"
+    if manager == "yarn-4":
+        quiet = {"YARN_UNSAFE_HTTP_WHITELIST": "127.0.0.1", "YARN_ENABLE_TELEMETRY": "false"}
+    return subprocess.run(
+        [*runtime, tool(manager), *arguments],
+        cwd=project,
+        env=os.environ | guard | quiet | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
 def install(project, manager):
-    native = manager in ("bun", "pnpm-12")
-    command = [*(() if native else ("node",)), tool(manager), "install"]
-    env = (
-        os.environ | {"YARN_REGISTRY": os.environ["NPM_CONFIG_REGISTRY"]}
-        if manager == "yarn-1"
-        else None
-    )
-    if manager.startswith("npm"):
-        command.append("--no-audit")
-    if manager == "pnpm-12":
-        command += ["--registry", os.environ["NPM_CONFIG_REGISTRY"]]
-    done = subprocess.run(
-        command, cwd=project, env=env, capture_output=True, text=True, timeout=120
-    )
+    """Installs from the registry that NPM_CONFIG_REGISTRY names, which not every manager reads."""
+    url = os.environ["NPM_CONFIG_REGISTRY"]
+    flags = ["--registry", url] if manager == "pnpm-12" else []
+    env = {"YARN_REGISTRY": url} if manager == "yarn-1" else {}
+    done = run(project, manager, "install", *flags, env=env)
     assert done.returncode == 0, done.stdout + done.stderr
 
 

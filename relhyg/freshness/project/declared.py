@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from relhyg.formats import parsed
-from relhyg.freshness.project.lockfiles import ProjectLock
+from relhyg.freshness.project import named_registries
+from relhyg.freshness.project.lockfiles.choice import ProjectLock
 from relhyg.freshness.project.lockfiles.locked import LOCAL, Locked, Query
+from relhyg.freshness.project.manifests import PEER, Workspace
 from relhyg.freshness.project.overrides import Overrides, Replacements, admits, spec_in_force
 from relhyg.freshness.project.selectors import plain_selector
-from relhyg.freshness.project.workspaces import PEER, Project, Workspace
+from relhyg.freshness.project.workspaces import Project
 from relhyg.npm.spec import Spec
 
 # The kinds of dependency besides the sections of a package.json.
@@ -26,6 +28,7 @@ class Dependency(NamedTuple):
     path: str
     line: int | None
     remark: str | None = None
+    registry_name: str = ""  # pnpm's name for its registry, if it is not the usual one
 
     @property
     def package(self) -> str:
@@ -69,6 +72,9 @@ class Resolver:
                 version = locked.version
 
             wanted, remark = spec_in_force(name, selector, replacements, version)
+            registry_name = ""
+            if self._project.manager.name == "pnpm":
+                registry_name, wanted = named_registries.unwrap(wanted)
             wanted = self._with_real_package(wanted, locked)
             yield Dependency(
                 name=name,
@@ -80,6 +86,7 @@ class Resolver:
                 path=path,
                 line=workspace.lines.get((kind, name)),
                 remark=remark,
+                registry_name=registry_name,
             )
 
     def _with_real_package(self, wanted: Spec, locked: Locked | None) -> Spec:

@@ -1,4 +1,4 @@
-"""A project's workspaces, and what their manifests declare."""
+"""Finds a project's root, its package manager and its workspaces."""
 
 import os
 import posixpath
@@ -7,44 +7,41 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relhyg.errors import FileError, UsageError
-from relhyg.formats import globs, jsonc, parsed, yaml
-from relhyg.system import files
+from relhyg.formats import parsed, yaml
+from relhyg.freshness.project import manifests, members
+from relhyg.freshness.project.lockfiles import formats
+from relhyg.freshness.project.manifests import PACKAGE_JSON, PNPM_MANIFESTS, Workspace
+from relhyg.freshness.project.manifests import PEER as PEER
+from relhyg.npm import manager_version
+from relhyg.npm.manager_version import Manager
+from relhyg.system.machine import Machine
 
-PEER = "peerDependencies"
-KINDS = ("dependencies", "devDependencies", "optionalDependencies", PEER)
-
-
-class DeclaredDependency(NamedTuple):
-    kind: str  # the section of package.json
-    name: str
-    written: str
-
-
-class Workspace(NamedTuple):
-    path: str  # from the project's root
-    manifest: dict[str, Any]
-    lines: dict[tuple[str, str], int]  # line numbers, by section and key
-
-    @property
-    def name(self) -> str:
-        return parsed.text_at(self.manifest, "name") or ""
-
-    def declarations(self) -> Iterator[DeclaredDependency]:
-        for kind in KINDS:
-            for name, selector in parsed.table(self.manifest, kind).items():
-                if not name.startswith("//"):  # By convention, such a key is a comment.
-                    yield DeclaredDependency(kind, name, str(selector))
+PNPM_WORKSPACE = "pnpm-workspace.yaml"
+_MANAGER_BY_SETTINGS_FILE = {
+    PNPM_WORKSPACE: "pnpm",
+    "package.yaml": "pnpm",
+    "package.json5": "pnpm",
+    "bunfig.toml": "bun",
+    ".yarnrc.yml": "yarn",
+    ".yarnrc": "yarn",
+}
 
 
 class Project(NamedTuple):
     root: Path
+    manager: Manager
     workspaces: list[Workspace]  # the root first
+    unreadable: dict[str, FileError]  # the other workspaces, by path
     pnpm: dict[str, Any]  # pnpm-workspace.yaml
     yarn: dict[str, Any]  # .yarnrc.yml
 
     @property
     def manifest(self) -> dict[str, Any]:
         return self.workspaces[0].manifest
+
+    @property
+    def paths(self) -> list[str]:
+        return [*(workspace.path for workspace in self.workspaces), *self.unreadable]
 
 
 def locate(path: Path) -> Path:
@@ -53,22 +50,38 @@ def locate(path: Path) -> Path:
         raise UsageError(f"{path} does not exist")
     start = path if path.is_dir() else path.parent
     for folder in _folders_up_to_repository(start):
-        if (folder / "package.json").is_file() or (folder / "pnpm-workspace.yaml").is_file():
+        if _may_be_root(folder):
             return folder
     raise UsageError(f"there is no package.json in {path}", "name the project's folder")
 
 
-def load(folder: Path) -> Project:
-    """Returns the outermost project that has `folder` as a workspace, or else its own."""
+def load(folder: Path, machine: Machine) -> Project:
+    """Returns the project that has `folder` as a workspace, or else its own."""
+    if os.path.isfile(folder / PNPM_WORKSPACE):
+        return _read_project(folder, machine)
+    owner = None
     _, *parents = _folders_up_to_repository(folder)
-    for parent in reversed(parents):
+    for parent in filter(_may_be_root, parents):
         try:
-            project = _read_project(parent)
+            project = _read_project(parent, machine)
         except FileError:
-            continue  # A broken project further up may have nothing to do with this folder.
-        if any(parent / workspace.path == folder for workspace in project.workspaces):
-            return project
-    return _read_project(folder)
+            # If the folder has no lockfile and that project has one, its settings may count too.
+            if _is_surely_root(parent) and not formats.present_in(folder):
+                raise
+            continue
+        if any(parent / path == folder for path in project.paths):
+            owner = project
+            if _is_surely_root(parent):
+                break
+    return owner or _read_project(folder, machine)
+
+
+def _may_be_root(folder: Path) -> bool:
+    return manifests.manifest_in(folder, (*PNPM_MANIFESTS, PNPM_WORKSPACE)) is not None
+
+
+def _is_surely_root(folder: Path) -> bool:
+    return bool(formats.present_in(folder)) or os.path.isfile(folder / PNPM_WORKSPACE)
 
 
 def _folders_up_to_repository(start: Path) -> Iterator[Path]:
@@ -78,28 +91,38 @@ def _folders_up_to_repository(start: Path) -> Iterator[Path]:
             return
 
 
-def _read_project(root: Path) -> Project:
-    pnpm = yaml.read(root / "pnpm-workspace.yaml")
-    top = _read_workspace(root, ".")
-    listed = pnpm.get("packages") or top.manifest.get("workspaces")
-    # Only Yarn lets a workspace have workspaces of its own.
-    can_nest = os.path.exists(root / "yarn.lock")
-
-    found = {".": top}
-    pending = [(".", _patterns(listed))]
-    while pending:
-        parent, patterns = pending.pop()
-        for member in _matching_packages(root / parent, patterns):
-            path = posixpath.normpath(f"{parent}/{member}")
-            if path in found:
-                continue
-            workspace = _read_workspace(root, path)
-            found[path] = workspace
-            if can_nest and not os.path.islink(root / path):  # A link could lead in a circle.
-                pending.append((path, _patterns(workspace.manifest.get("workspaces"))))
-
+def _read_project(root: Path, machine: Machine) -> Project:
+    top = manifests.read_workspace(root, ".", manifests.manifest_in(root) or PACKAGE_JSON)
+    manager = manager_version.identify(_manager_name(root, top), root, top.manifest, machine)
+    pnpm = yaml.read(root / PNPM_WORKSPACE)
     yarn = yaml.read(root / ".yarnrc.yml")
-    return Project(root, list(found.values()), pnpm, yarn)
+    patterns = _root_patterns(root, top, pnpm, manager)
+    workspaces, unreadable = _read_workspaces(root, top, patterns, manager)
+    return Project(root, manager, workspaces, unreadable, pnpm, yarn)
+
+
+def _manager_name(root: Path, top: Workspace) -> str:
+    """A lockfile shows who really installs, so it outranks a manager that has none here."""
+    declared = manager_version.declared(top.manifest)
+    with_lockfile = [each.manager for each in formats.present_in(root)]
+    if declared and (declared.name in with_lockfile or not with_lockfile):
+        return declared.name
+    if with_lockfile:
+        return with_lockfile[0]
+    for file, name in _MANAGER_BY_SETTINGS_FILE.items():
+        if os.path.lexists(root / file):
+            return name
+    return "npm"
+
+
+def _root_patterns(root: Path, top: Workspace, pnpm: dict[str, Any], manager: Manager) -> list[str]:
+    """pnpm 12 and Bun each take over the other's list where their own is missing."""
+    in_manifest = _patterns(top.manifest.get("workspaces"))
+    if manager.name == "pnpm" and (manager.is_below(12) or os.path.exists(root / PNPM_WORKSPACE)):
+        return _patterns(pnpm)
+    if manager.name == "bun":
+        return in_manifest or _patterns(pnpm)
+    return in_manifest
 
 
 def _patterns(listed: object) -> list[str]:
@@ -109,24 +132,31 @@ def _patterns(listed: object) -> list[str]:
     return [pattern for pattern in parsed.items(listed) if isinstance(pattern, str)]
 
 
-def _matching_packages(folder: Path, patterns: list[str]) -> list[str]:
-    matched: set[str] = set()
-    exclusions = []
-    for pattern in patterns:
-        if pattern.startswith("!"):
-            exclusions.append(pattern.removeprefix("!"))
-        else:
-            matched.update(globs.find(folder, pattern))
+def _read_workspaces(
+    root: Path, top: Workspace, root_patterns: list[str], manager: Manager
+) -> tuple[list[Workspace], dict[str, FileError]]:
+    accepted = PNPM_MANIFESTS if manager.name == "pnpm" else (PACKAGE_JSON,)
+    is_yarn_1 = manager.name == "yarn" and manager.is_below(2)
+    can_nest = manager.name == "yarn" and not is_yarn_1
 
-    is_excluded = globs.paths(exclusions)
-    packages = []
-    for path in sorted(matched):
-        if os.path.isfile(folder / path / "package.json") and not is_excluded(path):
-            packages.append(path)
-    return packages
-
-
-def _read_workspace(root: Path, path: str) -> Workspace:
-    file = root / path / "package.json"
-    text = files.read_text(file) or ""
-    return Workspace(path, jsonc.parse(text, file), jsonc.inner_lines(text))
+    found = {".": top}
+    unreadable = {}
+    pending = [(".", root_patterns)]
+    while pending:
+        parent, patterns = pending.pop()
+        for member in members.matching_folders(root / parent, patterns, manager):
+            path = posixpath.normpath(f"{parent}/{member}")
+            file = manifests.manifest_in(root / path, accepted)
+            if file is None or path in found:
+                continue
+            try:
+                workspace = manifests.read_workspace(root, path, file)
+            except FileError as error:
+                unreadable[path] = error
+                continue
+            if is_yarn_1 and not (workspace.name and workspace.manifest.get("version")):
+                continue  # Yarn 1 warns of such a package, and installs nothing for it.
+            found[path] = workspace
+            if can_nest and not os.path.islink(root / path):  # A link could lead in a circle.
+                pending.append((path, _patterns(workspace.manifest.get("workspaces"))))
+    return list(found.values()), unreadable

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from relhyg.errors import UsageError
 from relhyg.formats import globs
-from relhyg.freshness.project.lockfiles import ProjectLock
+from relhyg.freshness.project.lockfiles.choice import ProjectLock
 from relhyg.npm import npmrc, spec, versions
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import Rules

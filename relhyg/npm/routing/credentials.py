@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from relhyg.npm import npmrc
-from relhyg.npm.routing.dialects.source import SettingsSource
+from relhyg.npm.routing.dialects.source import EVERY_REGISTRY, SettingsSource
 from relhyg.npm.routing.trust import host_in
 
 _NAMES = ("_authtoken", "_auth", "_login", "username", "_password", "certfile", "keyfile")
@@ -44,14 +44,23 @@ def for_registry(
     for_host = []
     for_scope = []
     for source in reversed(sources):
-        for credential in _credentials_in(source, env):
-            if credential.owner.startswith("//"):
-                if host_in(credential.owner) == host_in(place):
+        for credential in _credentials_in(source, source.variables(env)):
+            owner = credential.owner
+            address, separator, owning_scope = owner.rpartition(":@")
+            if owner.startswith("//") and separator:
+                # pnpm's `//host/:@scope` outranks a token for a longer path on that host.
+                if f"@{owning_scope}" == scope and place.startswith(f"{address.rstrip('/')}/"):
+                    for_scope.append(credential._replace(owner=place))
+            elif owner.startswith("//"):
+                if host_in(owner) == host_in(place):
                     for_host.append(credential)
-            elif not credential.owner:
+            elif owner == EVERY_REGISTRY:
+                # As the weakest of all, it stands under the shortest form of the address.
+                for_default.append(credential._replace(owner=f"//{host_in(place)}"))
+            elif not owner:
                 if is_default:
                     for_default.append(credential._replace(owner=place))
-            elif credential.owner == scope:
+            elif owner == scope:
                 for_scope.append(credential._replace(owner=place))
     return [*for_default, *for_host, *for_scope]
 
@@ -68,7 +77,8 @@ def _credentials_in(source: SettingsSource, env: Mapping[str, str]) -> Iterator[
             # A token that is written out in the project is no secret from the project.
             needs_trust = source.links_outside or npmrc.uses_environment(written, env)
         else:
-            value = written
+            # The environment's variables are filled in already.
+            value = npmrc.expand(written, env) if source.file_variables.values else written
             # If the user tied it to no host, the project's settings choose where it goes.
             needs_trust = not owner.startswith("//")
         yield CredentialSetting(source.layer.source, owner, name, value, needs_trust)

@@ -4,20 +4,28 @@
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from relhyg.errors import FileError, RelhygError, UsageError
 from relhyg.npm import default_registry, npmrc, settings, spec
+from relhyg.npm.manager_version import Manager
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.routing import credentials
-from relhyg.npm.routing.dialects.source import SettingsSource
-from relhyg.npm.routing.trust import PROXY_KEYS, TrustedHosts, host_in, withheld_message
+from relhyg.npm.routing.dialects.source import BUILT_IN, SettingsSource
+from relhyg.npm.routing.trust import (
+    PROXY_KEYS,
+    DefaultRegistry,
+    TrustedHosts,
+    host_in,
+    withheld_message,
+)
 from relhyg.npm.settings import Address
 from relhyg.system import http, known_secrets
 from relhyg.system.machine import Machine
 
+_NPM = Manager("npm")
 _ONE_VARIABLE = re.compile(r"\$\{[^}]*\}")
 
 
@@ -33,32 +41,46 @@ class _RegistrySetting(NamedTuple):
 
 
 class Registries:
+    """`named` gives the packages that come from pnpm's named registries, with those names.
+
+    An empty name among them stands for the package's usual registry.
+    """
+
     def __init__(
         self,
         sources: Sequence[SettingsSource],
         machine: Machine,
         registry_flag: str | None,
         allowed_hosts: Sequence[str],
+        manager: Manager = _NPM,
+        named: Mapping[str, Collection[str]] | None = None,
     ) -> None:
         self._sources = [SettingsSource(settings.flag_layer(registry_flag)), *sources]
+        self._flag = registry_flag
         self._machine = machine
         self._env = machine.env
         for source in self._sources:
+            env = source.variables(self._env)
             written = source.layer.values
-            expanded = {key: npmrc.expand(value, self._env) for key, value in written.items()}
+            expanded = {key: npmrc.expand(value, env) for key, value in written.items()}
             known_secrets.remember_settings(expanded)
-        self._trusted = TrustedHosts(self._sources, allowed_hosts, machine)
-        self._routes_by_scope: dict[str, Route | RelhygError] = {}
+        self._named = named or {}
+        self._default = DefaultRegistry(manager, machine)
+        self._trusted = TrustedHosts(self._sources, allowed_hosts, self._default, machine)
+        self._routes: dict[tuple[str, str], Route | RelhygError] = {}
 
     def route(self, package: str) -> Route | RelhygError:
         """Returns the way to a package's registry, or the reason why there is none."""
-        scope = spec.scope_of(package)
-        if scope not in self._routes_by_scope:
+        registry_name, *others = self._named.get(package, [""])
+        if others:
+            return RelhygError("the project takes it from more than one registry")
+        key = (spec.scope_of(package), registry_name)
+        if key not in self._routes:
             try:
-                self._routes_by_scope[scope] = self._find_route(scope)
+                self._routes[key] = self._find_route(*key)
             except RelhygError as error:
-                self._routes_by_scope[scope] = error
-        return self._routes_by_scope[scope]
+                self._routes[key] = error
+        return self._routes[key]
 
     def withheld(self, packages: Iterable[str]) -> list[str]:
         """Returns a message for each setting that the routes to these packages leave out."""
@@ -69,9 +91,15 @@ class Registries:
                 messages.append(route.withheld)
         return messages
 
-    def _find_route(self, scope: str) -> Route:
-        registry = self._registry_setting(f"{scope}:registry") or self._default_registry()
-        address, withheld_credential = self._address(scope, registry)
+    def _find_route(self, scope: str, registry_name: str) -> Route:
+        own = self._registry_setting(f"{registry_name or scope}:registry")
+        if registry_name and own is None:
+            hint = "give its address under namedRegistries in pnpm-workspace.yaml"
+            raise RelhygError(f"no setting names the registry {registry_name}:", hint)
+        default = self._registry_setting("registry")
+        registry = own or default or self._built_in_registry()
+        is_default = own is None or host_in(own.url) == host_in(default.url if default else "")
+        address, withheld_credential = self._address(scope, registry, is_default)
         # Some registries take their token in the path.
         has_path = urlsplit(address.url).path != "/"
         has_secret_path = has_path and not self._is_written_in_project(registry.url)
@@ -84,33 +112,38 @@ class Registries:
             url = source.layer.values.get(key)
             if not url:
                 continue
+            if url == BUILT_IN:
+                return self._built_in_registry()
             if source.is_project:
-                url = self._expand_project_registry(url, f"{key} in {source.layer.source}")
+                url = self._expand_project_registry(url, key, source)
             return _RegistrySetting(url, source.layer.source)
         return None
 
-    def _expand_project_registry(self, written: str, setting: str) -> str:
-        url = npmrc.expand(written, self._env)
-        # A variable that holds the whole address sends nothing, except to its own host.
-        if _ONE_VARIABLE.fullmatch(written):
+    def _expand_project_registry(self, written: str, key: str, source: SettingsSource) -> str:
+        env = source.variables(self._env)
+        url = npmrc.expand(written, env)
+        # A variable that holds the whole address sends nothing, except to its own host. But a
+        # .env file could have built it from a secret.
+        is_composed = npmrc.uses_environment(written, source.file_variables.composed)
+        if _ONE_VARIABLE.fullmatch(written) and not is_composed:
             return url
-        if npmrc.uses_environment(written, self._env) and host_in(url) not in self._trusted:
+        if npmrc.uses_environment(written, env) and host_in(url) not in self._trusted:
+            setting = f"{key} in {source.layer.source}"
             raise RelhygError(withheld_message(f"{setting}, which holds a variable,"))
         return url
 
-    def _default_registry(self) -> _RegistrySetting:
-        configured = self._registry_setting("registry")
-        if configured is not None:
-            return configured
-        if self._trusted.npm_default_registry:
-            return _RegistrySetting(self._trusted.npm_default_registry, "npm")
-        raise RelhygError(*default_registry.NOT_KNOWN)
+    def _built_in_registry(self) -> _RegistrySetting:
+        url = self._flag or self._default.url
+        if not url:
+            raise RelhygError(*default_registry.NOT_KNOWN)
+        return _RegistrySetting(url, "the package manager")
 
-    def _address(self, scope: str, registry: _RegistrySetting) -> tuple[Address, str | None]:
+    def _address(
+        self, scope: str, registry: _RegistrySetting, is_default: bool
+    ) -> tuple[Address, str | None]:
         """Returns the registry's address with its credential, and what was withheld from it."""
         url = settings.registry_url(registry.url, registry.source)
         host = http.host_of(url)
-        is_default = self._uses_default_host(scope, url)
         usable = {}
         withheld = None
         for credential in credentials.for_registry(
@@ -122,13 +155,6 @@ class Registries:
                 key, value = credential.as_npm_setting()
                 usable[key] = value
         return settings.registry_address(registry.url, registry.source, usable), withheld
-
-    def _uses_default_host(self, scope: str, url: str) -> bool:
-        """Whether a scope's registry, at `url`, is on the host of the default registry."""
-        if self._registry_setting(f"{scope}:registry") is None:
-            return True
-        default = self._registry_setting("registry")
-        return default is not None and host_in(default.url) == host_in(url)
 
     def _is_written_in_project(self, url: str) -> bool:
         for source in self._sources:

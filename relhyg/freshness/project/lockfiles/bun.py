@@ -1,10 +1,10 @@
 """Reads bun.lock."""
 
 from relhyg.formats import jsonc, parsed
-from relhyg.freshness.project.lockfiles.locked import Finder, Locked, Query, from_reference
+from relhyg.freshness.project.lockfiles.locked import Locked, Lockfile, Query, from_reference
 
 
-def read(text: str, source: object) -> Finder:
+def read(text: str, source: object) -> Lockfile:
     lock = jsonc.parse(text, source)
     packages = parsed.table(lock, "packages")
 
@@ -20,4 +20,6 @@ def read(text: str, source: object) -> Finder:
             return None
         return from_reference(str(fields[0]))
 
-    return find
+    # The root has the empty path.
+    workspaces = {path or "." for path in parsed.table(lock, "workspaces")}
+    return Lockfile(find, workspaces.difference)

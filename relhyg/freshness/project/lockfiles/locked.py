@@ -27,6 +27,12 @@ LOCAL = Locked(None, is_local=True)
 Finder = Callable[[Query], Locked | None]
 
 
+class Lockfile(NamedTuple):
+    find: Finder
+    # Takes the paths of the known workspaces, and returns those of any others that are locked.
+    workspaces_besides: Callable[[set[str]], set[str]]
+
+
 def from_reference(reference: str) -> Locked:
     """Reads `1.2.3` or `name@1.2.3`, with or without `npm:`. Anything else counts as local."""
     reference = reference.removeprefix("npm:")

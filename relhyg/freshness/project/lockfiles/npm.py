@@ -3,17 +3,49 @@
 from functools import partial
 from typing import Any
 
-from relhyg.formats import jsonc, parsed
-from relhyg.freshness.project.lockfiles.locked import LOCAL, Finder, Locked, Query, from_reference
+from relhyg.formats import globs, jsonc, parsed
+from relhyg.freshness.project.lockfiles.locked import LOCAL, Locked, Lockfile, Query, from_reference
+from relhyg.freshness.project.manifests import KINDS
 from relhyg.npm.resolution import candidates
 
 
-def read(text: str, source: object) -> Finder:
+def read(text: str, source: object) -> Lockfile:
     lock = jsonc.parse(text, source)
     packages = parsed.table(lock, "packages")
+    find = partial(_find_in_version_1, lock)
     if packages:
-        return partial(_find_by_place, packages)
-    return partial(_find_in_version_1, lock)
+        find = partial(_find_by_place, packages)
+    return Lockfile(find, partial(_workspaces_besides, packages))
+
+
+def _workspaces_besides(packages: dict[str, Any], known: set[str]) -> set[str]:
+    """npm locks a workspace as it does a `file:` folder: as a link to a path."""
+    patterns = parsed.table(packages, "").get("workspaces")
+    if not patterns:
+        return set()
+    if isinstance(patterns, dict):
+        patterns = patterns.get("packages")
+    is_listed = globs.paths(map(str, parsed.items(patterns)))
+
+    others = set()
+    for place, record in packages.items():
+        if not isinstance(record, dict) or not record.get("link"):
+            continue
+        path = str(record.get("resolved"))
+        if path in known or not place.startswith("node_modules/"):
+            continue
+        is_explained = _is_depended_on(place.removeprefix("node_modules/"), packages)
+        if not is_explained or (is_listed(path) and not _lies_inside(path, known)):
+            others.add(path)
+    return others
+
+
+def _is_depended_on(name: str, packages: dict[str, Any]) -> bool:
+    return any(name in parsed.table(record, kind) for record in packages.values() for kind in KINDS)
+
+
+def _lies_inside(path: str, folders: set[str]) -> bool:
+    return any(path.startswith(f"{folder}/") for folder in folders)
 
 
 def _find_by_place(packages: dict[str, Any], query: Query) -> Locked | None:

@@ -5,8 +5,9 @@ from typing import Any
 
 from relhyg.errors import FileError
 from relhyg.formats import parsed, yaml
-from relhyg.freshness.project.lockfiles.locked import Finder, Locked, Query, from_reference
-from relhyg.freshness.project.workspaces import KINDS
+from relhyg.freshness.project import named_registries
+from relhyg.freshness.project.lockfiles.locked import Locked, Lockfile, Query, from_reference
+from relhyg.freshness.project.manifests import KINDS
 from relhyg.system import files
 
 _DOCUMENT_START = re.compile(r"^lockfileVersion:", re.MULTILINE)
@@ -18,9 +19,12 @@ _REFERENCE = re.compile(
     r"(?P<version>\d+\.\d+\.\d+[^_(/]*)"
     r"(?:[_(].*)?"  # Peers follow `_` in version 5, and are in brackets later.
 )
+_FROM_NAMED_REGISTRY = re.compile(
+    r"(?:(?P<package>.+)@)?(?P<registry>[\w.-]+):(?P<version>\d+\.\d+\.\d+[\w.+-]*)"
+)
 
 
-def read(text: str, source: object) -> Finder:
+def read(text: str, source: object) -> Lockfile:
     lock = _parse_direct_dependencies(text, source)
     # Old lockfiles of a project without workspaces have the dependencies at the top level.
     importers = parsed.table(lock, "importers") or {".": lock}
@@ -33,7 +37,7 @@ def read(text: str, source: object) -> Finder:
                 return _from_pnpm_reference(reference)
         return None
 
-    return find
+    return Lockfile(find, set(importers).difference)
 
 
 def _parse_direct_dependencies(text: str, source: object) -> dict[str, Any]:
@@ -56,4 +60,7 @@ def _from_pnpm_reference(reference: str) -> Locked:
     if match:
         return Locked(match["version"], match["package"])
     without_peers = reference.partition("(")[0]
+    named = _FROM_NAMED_REGISTRY.fullmatch(without_peers)
+    if named and named_registries.is_registry_name(named["registry"]):
+        return Locked(named["version"], named["package"])
     return from_reference(without_peers)

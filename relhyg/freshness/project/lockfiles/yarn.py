@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from relhyg.freshness.project.lockfiles.locked import Finder, Locked, Query, from_reference
+from relhyg.freshness.project.lockfiles.locked import Locked, Lockfile, Query, from_reference
 
 _ENTRY = re.compile(
     r"^(?:\? (.+)\n:\n?"  # YAML writes a very long key as `? key`, with the colon on the next line.
@@ -12,9 +12,10 @@ _ENTRY = re.compile(
     re.MULTILINE,
 )
 _FIELD = re.compile(r'^ {1,2}(version|resolution):? ++"?([^"\s]*)', re.MULTILINE)
+_WORKSPACE = re.compile(r'\n  resolution: "@?[^@\n]+@workspace:([^"\n]+)"')
 
 
-def read(text: str, _source: object) -> Finder:
+def read(text: str, _source: object) -> Lockfile:
     bodies = _bodies_by_descriptor(text)
     is_yarn_1 = "__metadata" not in bodies
 
@@ -24,7 +25,9 @@ def read(text: str, _source: object) -> Finder:
                 return _from_body(bodies[descriptor])
         return None
 
-    return find
+    # Yarn 1 does not lock workspaces.
+    workspaces = set() if is_yarn_1 else set(_WORKSPACE.findall(text))
+    return Lockfile(find, workspaces.difference)
 
 
 def _bodies_by_descriptor(text: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Reads the settings of npm, pnpm, Bun and Yarn, and translates them all to npm's names."""
 
 from relhyg.npm import npmrc
+from relhyg.npm.manager_version import Manager
 from relhyg.npm.routing.dialects import bun, pnpm, yarn
 from relhyg.npm.routing.dialects.source import (
     NpmSources,
@@ -11,23 +12,26 @@ from relhyg.npm.routing.dialects.source import (
 from relhyg.system import files
 from relhyg.system.machine import Machine
 
-# Each of these reads npm's settings too, and ranks them among its own.
-_OTHER_MANAGERS = {"pnpm": pnpm.sources, "bun": bun.sources, "yarn": yarn.sources}
 
-
-def read(project: ProjectFiles, manager: str, machine: Machine) -> list[SettingsSource]:
+def read(project: ProjectFiles, manager: Manager, machine: Machine) -> list[SettingsSource]:
     """Returns the sources of settings that the package manager obeys, strongest first."""
+    # Each of the others reads some of npm's settings, and ranks them among its own.
     npm = _npm_sources(project, machine)
-    if manager in _OTHER_MANAGERS:
-        return _OTHER_MANAGERS[manager](project, machine, npm)
-    return [npm.environment, npm.project, *npm.user_files]
+    if manager.name == "pnpm":
+        return pnpm.sources(project, manager, machine, npm)
+    if manager.name == "yarn":
+        return yarn.sources(project, manager, machine, npm)
+    if manager.name == "bun":
+        return bun.sources(project, machine, npm)
+    return [npm.environment, npm.project, npm.user, *npm.machine_wide]
 
 
 def _npm_sources(project: ProjectFiles, machine: Machine) -> NpmSources:
-    environment, *user_files = npmrc.user_layers(machine)
+    environment, user, *machine_wide = npmrc.user_layers(machine)
     text = files.read_text(project.root / ".npmrc") or ""
     return NpmSources(
         environment=SettingsSource(environment),
         project=project_source(project.root, ".npmrc", npmrc.parse(text)),
-        user_files=[SettingsSource(layer) for layer in user_files],
+        user=SettingsSource(user),
+        machine_wide=[SettingsSource(layer) for layer in machine_wide],
     )

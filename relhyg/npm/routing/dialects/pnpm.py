@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from relhyg.formats import parsed, yaml
+from relhyg.formats import jsonc, parsed, yaml
 from relhyg.npm import npmrc
+from relhyg.npm.manager_version import Manager
 from relhyg.npm.routing.dialects import source
 from relhyg.npm.routing.dialects.source import NpmSources, ProjectFiles, SettingsSource
 from relhyg.system.machine import Machine
@@ -20,19 +21,63 @@ _NPM_NAMES = {
 }
 
 
-def sources(project: ProjectFiles, machine: Machine, npm: NpmSources) -> list[SettingsSource]:
-    folder = _config_folder(machine)
-    user_config = folder / "config.yaml"
+def sources(
+    project: ProjectFiles, manager: Manager, machine: Machine, npm: NpmSources
+) -> list[SettingsSource]:
+    """pnpm 11 gave up most of npm's settings for its own."""
+    workspace = source.project_source(project.root, "pnpm-workspace.yaml", _translate(project.pnpm))
+    if manager.is_at_least(11):
+        return _since_11(workspace, machine, npm)
+
+    own = SettingsSource(npmrc.read(_config_folder(machine) / "rc", machine.env))
+    from_npm = [npm.environment, npm.project, npm.user, *npm.machine_wide, own]
+    if manager.version is None:
+        # With both, a private registry is found whichever release the project uses.
+        return [*_since_11(workspace, machine, npm), *from_npm]
+    if manager.is_below(10):
+        return from_npm
+    # In pnpm 10 the workspace's `registries` replaces all others, and its `registry` is unread.
+    if "registries" in project.pnpm:
+        return [workspace, *(source.only(each, _is_no_registry) for each in from_npm)]
+    return [source.only(workspace, _is_no_registry), *from_npm]
+
+
+def _since_11(workspace: SettingsSource, machine: Machine, npm: NpmSources) -> list[SettingsSource]:
+    env = machine.env
+    folder = Path(env.get("PNPM_CONFIG_HOME") or _config_folder(machine))
+    config_file = folder / "config.yaml"
+    config = yaml.read(config_file)
+    environment = SettingsSource(npmrc.from_env(env, "pnpm_config_"))
+    variables = environment.layer.values
+
+    auth_in_env = jsonc.parse(variables.get("_auth", ""), "pnpm_config__auth")
+    auth_in_config = source.user_source(config_file, _translate_auth(config.get("_auth")), env)
+    user_npmrc = npm.user
+    user_file = variables.get("npmrc-auth-file") or parsed.text_at(config, "npmrcAuthFile")
+    user_file = user_file or variables.get("userconfig")
+    if user_file:
+        user_npmrc = SettingsSource(npmrc.read(machine.expand(user_file), env))
+    ini_files = [npm.project, SettingsSource(npmrc.read(folder / "auth.ini", env)), user_npmrc]
+
     return [
-        SettingsSource(npmrc.from_env(machine.env, "pnpm_config_")),
-        npm.environment,
-        source.project_source(project.root, "pnpm-workspace.yaml", _translate(project.pnpm)),
-        npm.project,
-        source.user_source(user_config, _translate(yaml.read(user_config)), machine.env),
-        SettingsSource(npmrc.read(folder / "auth.ini", machine.env)),
-        SettingsSource(npmrc.read(folder / "rc", machine.env)),
-        *npm.user_files,
+        source.only(environment, lambda key: key != "_auth" and not key.startswith("@")),
+        source.user_source("pnpm_config__auth", _translate_auth(auth_in_env), env),
+        source.only(npm.environment, _is_credential),
+        workspace,
+        source.user_source(config_file, _translate(config), env),
+        # A login there has the strongest token, but its registry counts only if no other is set.
+        source.only(auth_in_config, _is_credential),
+        *(source.only(each, lambda key: not key.startswith(source.AGE)) for each in ini_files),
+        auth_in_config,
     ]
+
+
+def _is_no_registry(key: str) -> bool:
+    return not key.endswith("registry")
+
+
+def _is_credential(key: str) -> bool:
+    return key.startswith("//")
 
 
 def _config_folder(machine: Machine) -> Path:
@@ -44,11 +89,28 @@ def _config_folder(machine: Machine) -> Path:
 
 def _translate(written: dict[str, Any]) -> dict[str, str]:
     values = source.translate(written, _NPM_NAMES)
-    # An entry is either `scope: address`, or `address: {scopes: [...]}`.
+    for name, url in parsed.table(written, "namedRegistries").items():
+        values[f"{name}:registry"] = str(url)
+    # An entry is either `scope: address`, or `address: {scopes: [...], prefix: name}`.
     for key, entry in parsed.table(written, "registries").items():
         if isinstance(entry, str):
             values[f"{source.registry_prefix(key)}registry"] = entry
-        else:
-            for scope in parsed.items(parsed.table(entry).get("scopes")):
-                values[f"{source.registry_prefix(scope)}registry"] = str(key)
+            continue
+        for scope in parsed.items(parsed.table(entry).get("scopes")):
+            values[f"{source.registry_prefix(scope)}registry"] = str(key)
+        prefix = parsed.table(entry).get("prefix")
+        for name in [prefix] if isinstance(prefix, str) else parsed.items(prefix):
+            values[f"{name}:registry"] = str(key)
+    return values
+
+
+def _translate_auth(auth: object) -> dict[str, str]:
+    """`_auth` is `{address: {scope: {authToken: ...}}}`. It also routes each scope there."""
+    values = {}
+    for url, by_scope in parsed.table(auth).items():
+        place = f"//{str(url).rpartition('//')[2].rstrip('/')}/:"
+        for scope, login in parsed.table(by_scope).items():
+            prefix = source.registry_prefix(scope)
+            values[f"{prefix}registry"] = str(url)
+            values.update(source.translate(login, {"authToken": "_authToken"}, place + prefix))
     return values

@@ -1,19 +1,23 @@
 """A source of settings, and the helpers that translate a manager's settings into one.
 
-The keys are npm's, with three additions. A credential may have a scope, or nothing, in place of
-its registry; `_login` holds `user:password`; and `minimum-release-age` is a duration.
+The keys are npm's, with some additions. A credential may have a scope, nothing, or `*` for every
+registry in place of its registry; `_login` holds `user:password`; `minimum-release-age` is a
+duration; and `work:registry` is the registry that pnpm calls `work`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
-from relhyg.formats import parsed
 from relhyg.npm import npmrc
 from relhyg.npm.npmrc import Layer
+from relhyg.npm.routing.dialects.dotenv import FileVariables
 
 AGE = "minimum-release-age"
 AGE_EXEMPTIONS = "minimum-release-age-exclude"
+BUILT_IN = "(built in)"  # as a registry: the manager's own default, whatever else is set
+EVERY_REGISTRY = "*"
 
 
 class ProjectFiles(Protocol):
@@ -36,12 +40,20 @@ class SettingsSource(NamedTuple):
     is_project: bool = False
     # A project's file may be a link to a file elsewhere, whose tokens are not the project's.
     links_outside: bool = False
+    file_variables: FileVariables = FileVariables()
+
+    def variables(self, env: Mapping[str, str]) -> Mapping[str, str]:
+        """Returns all the variables that this source can use."""
+        if not self.file_variables.values:
+            return env
+        return ChainMap(dict(self.file_variables.values), cast("dict[str, str]", env))
 
 
 class NpmSources(NamedTuple):
     environment: SettingsSource
     project: SettingsSource
-    user_files: Sequence[SettingsSource]
+    user: SettingsSource
+    machine_wide: Sequence[SettingsSource]
 
 
 def project_source(root: Path, file: str, values: dict[str, str]) -> SettingsSource:
@@ -56,9 +68,21 @@ def user_source(
     return SettingsSource(Layer(str(place), expanded))
 
 
+def only(source: SettingsSource, keeps: Callable[[str], bool]) -> SettingsSource:
+    """Returns the source with only the keys that a manager reads from it."""
+    values = {key: value for key, value in source.layer.values.items() if keeps(key)}
+    return source._replace(layer=Layer(source.layer.source, values))
+
+
+def with_variables(
+    sources: Sequence[SettingsSource], variables: FileVariables
+) -> list[SettingsSource]:
+    return [each._replace(file_variables=variables) for each in sources]
+
+
 def translate(table: object, npm_names: Mapping[str, str], prefix: str = "") -> dict[str, str]:
     """Returns the settings of `table` that `npm_names` lists, each under its npm name."""
-    written = parsed.table(table)
+    written = table if isinstance(table, Mapping) else {}
     values = {}
     for name, npm_name in npm_names.items():
         value = written.get(name)

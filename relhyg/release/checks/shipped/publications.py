@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from relhyg.errors import FileError, RelhygError, UsageError
 from relhyg.formats import jsonc, parsed, yaml
-from relhyg.npm import managers, registry, settings, spec, versions
+from relhyg.npm import manager_version, managers, registry, settings, spec, versions
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import Packument
 from relhyg.npm.routing import dialects
@@ -146,7 +146,10 @@ class Publications:
             written = _ManagerFiles(
                 root, yaml.read(root / "pnpm-workspace.yaml"), yaml.read(root / ".yarnrc.yml")
             )
-            self._sources[project] = dialects.read(written, project.manager, self._checkout.machine)
+            machine = self._checkout.machine
+            manifest = jsonc.read(root / "package.json") or {}
+            manager = manager_version.identify(project.manager, root, manifest, machine)
+            self._sources[project] = dialects.read(written, manager, machine)
         return self._sources[project]
 
     def _ask(self, place: _Destination) -> Publication:

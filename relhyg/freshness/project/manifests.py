@@ -1,0 +1,70 @@
+"""One workspace's manifest, and what it declares."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from relhyg.formats import jsonc, parsed, yaml
+from relhyg.system import files
+
+PEER = "peerDependencies"
+KINDS = ("dependencies", "devDependencies", "optionalDependencies", PEER)
+PACKAGE_JSON = "package.json"
+PNPM_MANIFESTS = (PACKAGE_JSON, "package.json5", "package.yaml")  # pnpm reads the first
+_YAML_KEY = re.compile(r"""( *)["']?([^\s"':#]+)["']? *:""")
+
+
+class DeclaredDependency(NamedTuple):
+    kind: str  # the section of package.json
+    name: str
+    written: str
+
+
+class Workspace(NamedTuple):
+    path: str  # from the project's root
+    manifest: dict[str, Any]
+    lines: dict[tuple[str, str], int]  # line numbers, by section and key
+    file: str = PACKAGE_JSON
+
+    @property
+    def name(self) -> str:
+        return parsed.text_at(self.manifest, "name") or ""
+
+    def declarations(self) -> Iterator[DeclaredDependency]:
+        for kind in KINDS:
+            for name, selector in parsed.table(self.manifest, kind).items():
+                if not name.startswith("//"):  # By convention, such a key is a comment.
+                    yield DeclaredDependency(kind, name, str(selector))
+
+
+def manifest_in(folder: Path, accepted: tuple[str, ...] = PNPM_MANIFESTS) -> str | None:
+    """Returns the name of the folder's manifest, or None if it holds no package."""
+    for file in accepted:
+        if os.path.isfile(folder / file):
+            return file
+    return None
+
+
+def read_workspace(root: Path, path: str, file: str) -> Workspace:
+    source = root / path / file
+    text = files.with_line_feeds(files.read_text(source) or "")
+    if file.endswith(".yaml"):
+        return Workspace(path, yaml.parse(text, source), _yaml_lines(text), file)
+    return Workspace(path, jsonc.parse(text, source), jsonc.inner_lines(text), file)
+
+
+def _yaml_lines(text: str) -> dict[tuple[str, str], int]:
+    lines: dict[tuple[str, str], int] = {}
+    section = ""
+    for number, line in enumerate(text.split("\n"), start=1):
+        match = _YAML_KEY.match(line)
+        if match is None:
+            continue
+        indent, key = match.groups()
+        if indent:
+            lines.setdefault((section, key), number)
+        else:
+            section = key
+    return lines
