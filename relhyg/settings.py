@@ -11,7 +11,7 @@ from relhyg.formats import schema, toml
 from relhyg.system import files
 
 FILE = "relhyg.toml"
-FAILURES = ["behind", "deprecated", "unknown"]
+FAILURES = ["behind", "deprecated", "unknown", "vulnerable"]
 RULES = [
     "fragment-required",
     "fragment-lint",

@@ -59,6 +59,7 @@ def freshness_scene(project, registry):
         warning = {"deprecated": "use fetch instead"} if name == "old-http" else {}
         registry.publish_library(name, locked, days_old=days + 10)
         registry.publish_library(name, latest, days_old=10, **warning)
+    registry.advise("logger", "<2.3.4", title="Log injection through a crafted header")
     lock(project, {name: locked for name, (locked, _, _) in packages.items()})
     yield ["freshness"], 0
 

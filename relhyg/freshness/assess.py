@@ -4,10 +4,13 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from relhyg.freshness import offer
+from relhyg.freshness.exposure import Exposure
 from relhyg.freshness.project.declared import Dependency
 from relhyg.freshness.project.overrides import admits
+from relhyg.freshness.use import Use
 from relhyg.npm import versions
-from relhyg.npm.packument import Packument, Rules, pick
+from relhyg.npm.packument import Packument, Rules
 from relhyg.npm.spec import Kind, Spec
 from relhyg.npm.versions import Version
 
@@ -28,6 +31,7 @@ class Usage(NamedTuple):
 
     spec: Spec
     locked: str | None
+    floats: bool = False  # Nothing is meant to lock it, so its range is assessed.
 
 
 class Standing(NamedTuple):
@@ -41,10 +45,13 @@ class Standing(NamedTuple):
     days_behind: int | None = None
     deprecated: str | None = None  # the publisher's message
     reason: str | None = None
+    is_breaking: bool = False  # whether the latest is outside a caret range on the locked version
+    held_back: str | None = None  # an update that is younger than the minimum release age
+    release_notes: str | None = None  # the address of a web page
 
     def is_past(self, max_minors: int) -> bool:
         """Whether it is further behind than the threshold allows."""
-        if self.state is Staleness.MAJOR:
+        if self.state is Staleness.MAJOR or self.is_breaking:
             return True
         return self.minors_behind is not None and self.minors_behind > max_minors
 
@@ -52,6 +59,8 @@ class Standing(NamedTuple):
 class AssessedDependency(NamedTuple):
     dependency: Dependency
     standing: Standing
+    exposure: Exposure = Exposure()
+    use: Use = Use.RUNTIME
 
 
 def latest_is_enough(usages: Iterable[Usage], packument: Packument) -> bool:
@@ -71,39 +80,46 @@ def _is_on_latest(usage: Usage, latest: str) -> bool:
 
 
 def assess(usage: Usage, packument: Packument, rules: Rules) -> Standing:
-    """Compares a locked version with the releases that `rules` allow."""
-    wanted = pick(packument, usage.spec.kind, usage.spec.selector, rules)
-    latest = _latest_allowed(packument, rules)
-    locked_version = versions.parse(usage.locked)
-    if usage.locked is None or locked_version is None:
+    """Compares the version in use with the releases that `rules` allow."""
+    wanted, latest = offer.offer(packument, usage.spec, usage.locked, rules)
+
+    in_use = usage.locked
+    if in_use is None and usage.floats:
+        in_use = latest if latest and _is_on_latest(usage, latest) else wanted
+        if in_use is None:
+            reason = f"no release that can be installed matches {usage.spec.selector}"
+            return Standing(Staleness.UNKNOWN, wanted, latest, reason=reason)
+    if in_use is None or versions.parse(in_use) is None:
         return Standing(Staleness.UNKNOWN, wanted, latest)
 
-    deprecated = _deprecation(packument, usage.locked)
-    latest_version = versions.parse(latest)
-    if latest_version is None:
-        state, cause = Staleness.UNKNOWN, "it has no latest release"
-        if latest is None and _latest_allowed(packument, Rules()):
-            state, cause = Staleness.CURRENT, "no release is old enough"
-        return Standing(state, wanted, latest, deprecated=deprecated, reason=cause)
-
-    if locked_version >= latest_version:
-        state = Staleness.CURRENT
-        minors: int | None = 0
-        releases = 0
-        days: int | None = 0
-    else:
-        state, minors = _gap(locked_version, latest_version)
-        releases = _releases_between(packument, locked_version, latest_version)
-        days = _days_between(packument, usage.locked, latest)
-    return Standing(
-        state,
+    held_back = offer.held_back(packument, usage.spec, in_use, rules)
+    standing = Standing(
+        Staleness.UNKNOWN,
         wanted,
         latest,
+        deprecated=_deprecation(packument, in_use),
+        reason=_oddities(usage.spec, in_use, held_back, packument),
+        held_back=held_back,
+    )
+    return _with_gap(standing, packument, in_use)
+
+
+def _with_gap(standing: Standing, packument: Packument, in_use: str) -> Standing:
+    used = versions.parse(in_use)
+    latest = versions.parse(standing.latest)
+    if used is None or latest is None:
+        return standing._replace(reason=standing.reason or "it has no latest release")
+    if used >= latest:
+        return standing._replace(
+            state=Staleness.CURRENT, minors_behind=0, releases_behind=0, days_behind=0
+        )
+    state, minors = _gap(used, latest)
+    return standing._replace(
+        state=state,
         minors_behind=minors,
-        releases_behind=releases,
-        days_behind=days,
-        deprecated=deprecated,
-        reason=_oddity(usage.spec, usage.locked, latest, packument),
+        releases_behind=_releases_between(packument, used, latest),
+        days_behind=_days_between(packument, in_use, standing.latest),
+        is_breaking=_compatible_line(used) != _compatible_line(latest),
     )
 
 
@@ -121,12 +137,6 @@ def explain(dependency: Dependency, standing: Standing | None, lock_source: str 
     if lock_source:
         return standing._replace(reason=f"{lock_source} has no version of it")
     return standing._replace(reason="no locked version is known")
-
-
-def _latest_allowed(packument: Packument, rules: Rules) -> str | None:
-    if packument.tagged("latest"):
-        return pick(packument, Kind.TAG, "latest", rules)
-    return pick(packument, Kind.RANGE, "*", rules)
 
 
 def _deprecation(packument: Packument, version: str) -> str | None:
@@ -148,6 +158,15 @@ def _gap(locked: Version, latest: Version) -> tuple[Staleness, int | None]:
     return Staleness.PATCH, 0
 
 
+def _compatible_line(version: Version) -> tuple[int, ...]:
+    """Returns the numbers that a caret range holds fixed: all up to the first that is not 0."""
+    if version.major:
+        return (version.major,)
+    if version.minor:
+        return (0, version.minor)
+    return (0, 0, version.patch)
+
+
 def _releases_between(packument: Packument, locked: Version, latest: Version) -> int:
     count = 0
     for version, _ in packument.newest_first:
@@ -165,13 +184,13 @@ def _days_between(packument: Packument, locked: str, latest: str | None) -> int 
     return max((latest_date - locked_date).days, 0)
 
 
-def _oddity(spec: Spec, locked: str, latest: str | None, packument: Packument) -> str | None:
+def _oddities(spec: Spec, in_use: str, held_back: str | None, packument: Packument) -> str | None:
     """Returns what a reader of the report would otherwise be puzzled by."""
-    if locked not in packument.versions:
-        return f"the registry does not list {locked}"
-    if not admits(spec, locked):
-        return f"{locked} is outside {spec.selector}"
-    tagged = packument.tagged("latest")
-    if tagged is not None and tagged != latest:
-        return f"{tagged} is younger than the minimum release age"
-    return None
+    oddities = []
+    if in_use not in packument.versions:
+        oddities.append(f"the registry does not list {in_use}")
+    elif not admits(spec, in_use):
+        oddities.append(f"{in_use} is outside {spec.selector}")
+    if held_back:
+        oddities.append(f"{held_back} is younger than the minimum release age")
+    return "; ".join(oddities) or None

@@ -11,6 +11,7 @@ from relhyg.repo.github import GitHub
 TITLE = "Dependency freshness"
 _TITLE_LIMIT = 250
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
+_END_OF_FOLD = "\n\n</details>"
 _CUT_NOTICE = "\n\nThe rest does not fit here; run `relhyg freshness` for all of it."
 
 
@@ -62,8 +63,11 @@ def _cut_to_fit(body: str) -> str:
     while github.length(body) > github.ISSUE_LIMIT:
         excess = github.length(body) - github.ISSUE_LIMIT
         # A character can count as two, so dropping all of the excess could drop too much.
-        surplus = excess // 2 + 1 + len(_CUT_NOTICE)
+        surplus = excess // 2 + 1 + len(_END_OF_FOLD) + len(_CUT_NOTICE)
         whole_lines = body[:-surplus].rpartition("\n")[0]
+        # The notice must not be hidden in a folded section.
+        if whole_lines.count("<details>") > whole_lines.count("</details>"):
+            whole_lines += _END_OF_FOLD
         body = whole_lines + _CUT_NOTICE
     return body
 

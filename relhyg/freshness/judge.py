@@ -5,21 +5,25 @@ from typing import NamedTuple
 
 from relhyg.findings import Finding, Severity
 from relhyg.formats import globs
-from relhyg.freshness import wording
+from relhyg.freshness import updating, wording
 from relhyg.freshness.assess import AssessedDependency, Staleness, Standing
 from relhyg.freshness.project.declared import ENGINE, Dependency
-from relhyg.freshness.project.workspaces import PEER
+from relhyg.freshness.project.manifests import PEER
 from relhyg.freshness.survey import Survey
+from relhyg.freshness.updating import UpdateCommands
+from relhyg.freshness.use import Use
 from relhyg.npm import versions
 from relhyg.npm.spec import Kind
 
 _RANK = {state: rank for rank, state in enumerate(Staleness)}
+_USE_RANK = {use: rank for rank, use in enumerate(Use)}
+_NAMES_SHOWN = 3
 
 
 class FreshnessPolicy(NamedTuple):
     max_minors: int
     fail_on: Collection[str]  # the rules whose findings are errors
-    ignore: Mapping[str, str]  # the reason, by pattern of names
+    ignore: Mapping[str, str]  # the reason, by pattern of names or id of an advisory
 
 
 class FreshnessReport(NamedTuple):
@@ -28,22 +32,71 @@ class FreshnessReport(NamedTuple):
     ignored: Mapping[str, str]  # the reason, by declared name
     findings: Sequence[Finding]
     max_minors: int
+    accepted: Mapping[str, str]  # the reason, by the id of an advisory that gives no finding
+    commands: UpdateCommands
 
 
 def judge(survey: Survey, policy: FreshnessPolicy) -> FreshnessReport:
-    ignored = _ignored([*survey.dependencies, *survey.engines], policy.ignore)
-    ignored = {**survey.ignored_by_manager, **ignored}
-    worst_first = sorted(survey.dependencies, key=lambda each: _urgency(each, ignored))
-    installed = {(each.path, each.name) for each, _ in worst_first if each.kind != PEER}
+    ignored_by_user = _ignored([*survey.dependencies, *survey.engines], policy.ignore)
+    ignored = {**survey.ignored_by_manager, **ignored_by_user}
+    accepted = _accepted(survey.dependencies, policy.ignore)
+    worst_first = sorted(survey.dependencies, key=lambda each: _urgency(each, ignored, policy))
+    heeded = [each for each in worst_first if each.dependency.name not in ignored]
+    installed = {_place(each.dependency) for each in worst_first if each.dependency.kind != PEER}
 
-    findings = list(survey.notices)
+    findings = [_weighed(notice, policy) for notice in survey.notices]
     if survey.offline_age is not None:
         message = f"the oldest cached answer is {wording.duration(survey.offline_age)} old"
         findings.append(Finding("offline", Severity.NOTICE, message))
-    for dependency, standing in (*worst_first, *survey.engines):
+    # The manager's ignore list is about updates, and does not excuse a package from its audit.
+    audited = [each for each in worst_first if each.dependency.name not in ignored_by_user]
+    findings += _unchecked_for_advisories(audited, policy)
+    for assessed in (*worst_first, *survey.engines):
+        dependency = assessed.dependency
+        # A peer is often a development dependency too, and one finding is enough for both.
+        is_repeat = dependency.kind == PEER and _place(dependency) in installed
+        messages = {}
+        if not is_repeat:
+            # To stay on an old version is not to accept the advisories that come out later.
+            messages["vulnerable"] = _vulnerable(assessed, accepted)
         if dependency.name not in ignored:
-            findings += _findings(dependency, standing, policy, installed)
-    return FreshnessReport(survey, worst_first, ignored, findings, policy.max_minors)
+            messages |= _staleness_messages(assessed, policy.max_minors, is_repeat)
+        for rule, text in messages.items():
+            if text:
+                severity = _severity(rule, policy)
+                findings.append(Finding(rule, severity, text, dependency.path, dependency.line))
+
+    commands = updating.commands(survey.manager, heeded)
+    return FreshnessReport(
+        survey, worst_first, ignored, findings, policy.max_minors, accepted, commands
+    )
+
+
+def is_past_threshold(assessed: AssessedDependency, max_minors: int) -> bool:
+    """A peer that is not installed has no version to be behind with. `support` judges its range."""
+    if assessed.dependency.kind in (PEER, ENGINE) and assessed.dependency.locked is None:
+        return False
+    return assessed.standing.is_past(max_minors)
+
+
+def _place(dependency: Dependency) -> tuple[str, str]:
+    return dependency.path, dependency.name
+
+
+def _severity(rule: str, policy: FreshnessPolicy) -> Severity:
+    return Severity.ERROR if rule in policy.fail_on else Severity.NOTICE
+
+
+def _weighed(notice: Finding, policy: FreshnessPolicy) -> Finding:
+    """No check can pass on a workspace that is missing from the report."""
+    if notice.rule == "workspace" and policy.fail_on:
+        return notice._replace(severity=Severity.ERROR)
+    return notice
+
+
+def _accepted(assessed: Sequence[AssessedDependency], ignore: Mapping[str, str]) -> dict[str, str]:
+    ids = {advisory.id for each in assessed for advisory in each.exposure.advisories}
+    return {key: reason for key, reason in ignore.items() if key in ids}
 
 
 def _ignored(assessed: Sequence[AssessedDependency], ignore: Mapping[str, str]) -> dict[str, str]:
@@ -51,55 +104,95 @@ def _ignored(assessed: Sequence[AssessedDependency], ignore: Mapping[str, str]) 
     ignored = {}
     for pattern, reason in ignore.items():
         matches = globs.names([pattern])
-        for dependency, _ in assessed:
-            if dependency.is_matched_by(matches):
-                ignored[dependency.name] = reason
+        for each in assessed:
+            if each.dependency.is_matched_by(matches):
+                ignored[each.dependency.name] = reason
     return ignored
 
 
-def _urgency(assessed: AssessedDependency, ignored: Collection[str]) -> tuple[object, ...]:
+def _urgency(
+    assessed: AssessedDependency, ignored: Collection[str], policy: FreshnessPolicy
+) -> tuple[object, ...]:
     """A sort key that puts the most urgent first."""
-    dependency, standing = assessed
+    dependency, standing, exposure, use = assessed
+    is_behind = standing.state in (Staleness.MAJOR, Staleness.MINOR, Staleness.PATCH)
+    state = Staleness.MAJOR if standing.is_breaking else standing.state
     days = standing.days_behind or 0
     minors = standing.minors_behind or 0
     return (
+        exposure.rank,
         dependency.name in ignored,
         not standing.deprecated,
-        _RANK[standing.state],
+        not is_past_threshold(assessed, policy.max_minors),
+        not is_behind,
+        _USE_RANK[use],
+        _RANK[state],
         -days,
         -minors,
         dependency.name,
     )
 
 
-def _findings(
-    dependency: Dependency,
-    standing: Standing,
-    policy: FreshnessPolicy,
-    installed: Collection[tuple[str, str]],
+def _unchecked_for_advisories(
+    assessed: Sequence[AssessedDependency], policy: FreshnessPolicy
 ) -> Iterable[Finding]:
-    """`installed` holds the manifest and name of each dependency that is not a peer."""
+    """Yields one finding for each cause. Under `--fail-on vulnerable`, not knowing fails too."""
+    severity = _severity("vulnerable", policy)
+    names_by_cause: dict[str, set[str]] = {}
+    for each in assessed:
+        cause = each.exposure.failure
+        # Other findings already say that a version is not known, so this one is only for failing.
+        if severity is Severity.ERROR and not cause and lacks_advisory_check(each):
+            cause = "no version is locked"
+        if cause:
+            names_by_cause.setdefault(cause, set()).add(each.dependency.name)
+
+    for cause, names in names_by_cause.items():
+        listed = wording.some_of(sorted(names), _NAMES_SHOWN)
+        message = f"{listed} could not be checked for advisories: {cause}"
+        yield Finding("advisories", severity, message)
+
+
+def lacks_advisory_check(assessed: AssessedDependency) -> bool:
+    """Whether a version gets installed from a registry, and no registry has vouched for it."""
+    dependency = assessed.dependency
+    if assessed.exposure.is_checked or assessed.standing.state is Staleness.LOCAL:
+        return False
+    return dependency.kind != PEER or dependency.locked is not None
+
+
+def _vulnerable(assessed: AssessedDependency, accepted: Collection[str]) -> str | None:
+    advisories = [each for each in assessed.exposure.advisories if each.id not in accepted]
+    if not advisories:
+        return None
+    worst, *others = advisories
+    described = " ".join(filter(None, (worst.title, worst.url or worst.id)))
+    if others:
+        described += f" and {len(others)} more"
+    release = f"{assessed.dependency.name} {assessed.dependency.locked}"
+    return f"{release} is vulnerable ({worst.severity}; {wording.fix(assessed)}): {described}"
+
+
+def _staleness_messages(
+    assessed: AssessedDependency, max_minors: int, is_repeat: bool
+) -> dict[str, str | None]:
+    """Returns the message of each rule, or None where the rule has nothing to say."""
+    dependency = assessed.dependency
+    standing = assessed.standing
     messages: dict[str, str | None] = {}
-    # A peer is often a development dependency too, and one finding is enough for both.
-    is_repeat = dependency.kind == PEER and (dependency.path, dependency.name) in installed
     if not is_repeat:
-        messages["behind"] = _behind(dependency, standing, policy.max_minors)
+        if is_past_threshold(assessed, max_minors):
+            messages["behind"] = _behind(dependency, standing)
         messages["deprecated"] = _deprecated(dependency, standing)
         messages["unknown"] = _unknown(dependency, standing)
     messages["support"] = _unsupported(dependency, standing)
-
-    for rule, message in messages.items():
-        if message:
-            severity = Severity.ERROR if rule in policy.fail_on else Severity.NOTICE
-            yield Finding(rule, severity, message, dependency.path, dependency.line)
+    return messages
 
 
-def _behind(dependency: Dependency, standing: Standing, max_minors: int) -> str | None:
-    if not standing.is_past(max_minors):
-        return None
+def _behind(dependency: Dependency, standing: Standing) -> str:
     gap = wording.distance(standing, dependency.locked)
     noun = "version" if gap.startswith("1 ") else "versions"
-    message = f"{dependency.name} {dependency.locked} is {gap} {noun} behind {standing.latest}"
+    message = f"{_named(dependency)} is {gap} {noun} behind {standing.latest}"
     if standing.days_behind is not None and standing.days_behind > 1:
         message += f" ({standing.days_behind:,} days)"
     return message
@@ -108,7 +201,14 @@ def _behind(dependency: Dependency, standing: Standing, max_minors: int) -> str 
 def _deprecated(dependency: Dependency, standing: Standing) -> str | None:
     if not standing.deprecated:
         return None
-    return f"{dependency.name} {dependency.locked} is deprecated: {standing.deprecated}"
+    # Users choose the version of a peer that the project does not install.
+    if dependency.kind == PEER and dependency.locked is None:
+        return None
+    return f"{_named(dependency)} is deprecated: {standing.deprecated}"
+
+
+def _named(dependency: Dependency) -> str:
+    return f"{dependency.name} {dependency.locked or dependency.spec.selector}"
 
 
 def _unknown(dependency: Dependency, standing: Standing) -> str | None:

@@ -3,28 +3,28 @@
 `project` and `registries` observe, and `assess` and `judge` decide. This module only joins them.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-from relhyg.errors import RelhygError
 from relhyg.findings import Finding, Severity
-from relhyg.freshness import assess
-from relhyg.freshness.assess import AssessedDependency, Staleness, Standing, Usage
+from relhyg.freshness import assess, updating
+from relhyg.freshness.assess import AssessedDependency, Usage
+from relhyg.freshness.exposure import Exposure
+from relhyg.freshness.inquiry import Inquiry, OnProgress
 from relhyg.freshness.project.declared import ENGINE, Dependency
-from relhyg.freshness.project.inventory import Inventory, take_inventory
-from relhyg.freshness.registries import lookup
+from relhyg.freshness.project.inventory import take_inventory
+from relhyg.freshness.project.lockfiles import formats
+from relhyg.freshness.project.manifests import PEER
+from relhyg.freshness.project.workspaces import Project
+from relhyg.freshness.registries.advisories import LockedRelease
 from relhyg.freshness.registries.age import AgeLimit
-from relhyg.freshness.registries.lookup import LatestIsEnough, LookupMode
-from relhyg.npm.packument import Rules
+from relhyg.freshness.registries.lookup import LookupMode
+from relhyg.freshness.use import Use, Uses
 from relhyg.npm.routing import dialects
 from relhyg.npm.routing.routes import Registries
 from relhyg.repo.checkout import Checkout
-
-# Is told how many packages have been answered for, and how many there are.
-OnProgress = Callable[[int, int], None]
 
 
 class SurveyRequest(NamedTuple):
@@ -33,6 +33,7 @@ class SurveyRequest(NamedTuple):
     registry: str | None
     allowed_hosts: Sequence[str]
     mode: LookupMode
+    runtime_only: bool = False
 
 
 class Survey(NamedTuple):
@@ -42,12 +43,20 @@ class Survey(NamedTuple):
     notices: Sequence[Finding]
     offline_age: float | None = None  # offline, the age of the oldest answer in seconds
     ignored_by_manager: Mapping[str, str] = MappingProxyType({})  # the reason, by declared name
+    manager: str = "npm"  # as `updating` names it
+    root: str = "."  # the project's root, from the checkout's
 
 
 def survey(checkout: Checkout, request: SurveyRequest, on_progress: OnProgress) -> Survey:
     machine = checkout.machine
     inventory = take_inventory(checkout, request.folder, request.only)
-    usages = _usages_by_package(inventory.dependencies)
+    uses = Uses(inventory.project.workspaces)
+    declared = inventory.dependencies
+    if request.runtime_only:
+        declared = [each for each in declared if uses.of(each) is not Use.DEVELOPMENT]
+    # A lockfile that is not read counts too: what it locks is unknown, and not free to float.
+    has_lockfile = bool(formats.present_in(inventory.project.root))
+    usages = _usages_by_package(declared, has_lockfile)
 
     manager = inventory.project.manager
     sources = dialects.read(inventory.project, manager, machine)
@@ -62,63 +71,60 @@ def survey(checkout: Checkout, request: SurveyRequest, on_progress: OnProgress) 
         inventory.named_registries,
     )
     rules = {package: age_limit.rules(package) for package in usages}
-    questions = {package: _shortcut(usages[package], rules[package]) for package in usages}
+    observed = Inquiry(registries, machine, request.mode).run(usages, rules, on_progress)
 
-    # Each answer is assessed as it arrives, so that the packuments are not all in memory at once.
-    standings: dict[Usage, Standing] = {}
-    check_times = []
-    answers = lookup.answers(questions, registries, machine, request.mode)
-    for done, (package, answer) in enumerate(answers, start=1):
-        if isinstance(answer, RelhygError):
-            unknown = Standing(Staleness.UNKNOWN, reason=str(answer))
-            standings.update(dict.fromkeys(usages[package], unknown))
+    dependencies = []
+    engines = []
+    for dependency in declared:
+        found = observed.standings.get(_usage(dependency, has_lockfile))
+        standing = assess.explain(dependency, found, inventory.lock.source)
+        release = LockedRelease(dependency.package, dependency.locked or "")
+        exposed = observed.exposures.get(release, Exposure())
+        assessed = AssessedDependency(dependency, standing, exposed, uses.of(dependency))
+        if dependency.kind == ENGINE:
+            engines.append(assessed)
         else:
-            check_times.append(answer.checked_at)
-            for usage in usages[package]:
-                standings[usage] = assess.assess(usage, answer.packument, rules[package])
-        on_progress(done, len(usages))
+            dependencies.append(assessed)
 
+    notices = list(inventory.notices)
+    for message in registries.withheld(usages):
+        notices.append(Finding("credential", Severity.NOTICE, message))
     offline_age = None
-    if request.mode.offline and check_times:
-        offline_age = machine.now.timestamp() - min(check_times)
-    return _assemble(inventory, standings, registries.withheld(usages), offline_age)
+    if request.mode.offline and observed.check_times:
+        offline_age = machine.now.timestamp() - min(observed.check_times)
+    return Survey(
+        dependencies,
+        engines,
+        inventory.lock.source,
+        notices,
+        offline_age,
+        ignored_by_manager=inventory.ignored,
+        manager=_command_family(inventory.project),
+        root=checkout.relative(inventory.project.root),
+    )
 
 
-def _usages_by_package(dependencies: Iterable[Dependency]) -> dict[str, set[Usage]]:
+def _usage(dependency: Dependency, has_lockfile: bool) -> Usage:
+    may_be_unlocked = dependency.kind == PEER or not has_lockfile
+    floats = may_be_unlocked and dependency.locked is None and dependency.kind != ENGINE
+    return Usage(dependency.spec, dependency.locked, floats)
+
+
+def _usages_by_package(
+    dependencies: Iterable[Dependency], has_lockfile: bool
+) -> dict[str, set[Usage]]:
     usages: dict[str, set[Usage]] = {}
     for dependency in dependencies:
         if dependency.spec.package:
-            usage = Usage(dependency.spec, dependency.locked)
-            usages.setdefault(dependency.spec.package, set()).add(usage)
+            usages.setdefault(dependency.spec.package, set()).add(_usage(dependency, has_lockfile))
     return usages
 
 
-def _shortcut(usages: set[Usage], rules: Rules) -> LatestIsEnough | None:
-    # A minimum release age needs dates, which only the whole packument has.
-    if rules.before:
-        return None
-    return partial(assess.latest_is_enough, usages)
-
-
-def _assemble(
-    inventory: Inventory,
-    standings: Mapping[Usage, Standing],
-    withheld: Iterable[str],
-    offline_age: float | None,
-) -> Survey:
-    dependencies = []
-    engines = []
-    for dependency in inventory.dependencies:
-        found = standings.get(Usage(dependency.spec, dependency.locked))
-        standing = assess.explain(dependency, found, inventory.lock.source)
-        if dependency.kind == ENGINE:
-            engines.append(AssessedDependency(dependency, standing))
-        else:
-            dependencies.append(AssessedDependency(dependency, standing))
-
-    notices = list(inventory.notices)
-    for message in withheld:
-        notices.append(Finding("credential", Severity.NOTICE, message))
-    return Survey(
-        dependencies, engines, inventory.lock.source, notices, offline_age, inventory.ignored
-    )
+def _command_family(project: Project) -> str:
+    """Tells Yarn 1 from its successors, whose commands differ."""
+    manager = project.manager
+    if manager.name != "yarn" or manager.is_at_least(2):
+        return manager.name
+    if manager.version is None and project.yarn:  # Only the successors have a .yarnrc.yml.
+        return manager.name
+    return updating.YARN_CLASSIC

@@ -48,7 +48,7 @@ def test_the_gap(locked, latest, state, minors, releases, days):
         ("^1", "1.2.0", None, "major", "the registry does not list 1.2.0"),
         ("^2", "1.0.0", None, "major", "1.0.0 is outside ^2"),
         ("^1", "1.0.0", "2026-01-15", "minor", "2.0.0 is younger than the minimum release age"),
-        ("^1", "1.0.0", "2025-01-01", "current", "no release is old enough"),
+        ("^1", "1.0.0", "2025-01-01", "current", "2.0.0 is younger than the minimum release age"),
     ],
 )
 def test_the_reason(selector, locked, before, state, reason):

@@ -55,9 +55,11 @@ def test_thresholds_selection_and_ignoring(aged, project, freshness):
 
 
 def test_the_table_puts_the_worst_first(aged, relhyg):
-    *table, _, summary = relhyg("freshness").out.splitlines()
-    assert [line.split()[0] for line in table] == ["Package", "major", "six", "five", "patch"]
-    assert summary == "1 major, 2 minor, 1 patch, 1 current; 4.0 years behind."
+    table, summary, commands = relhyg("freshness").out.split("\n\n")
+    names = [line.split()[0] for line in table.splitlines()]
+    assert names == ["Package", "major", "six", "five", "patch"]
+    assert summary.startswith("1 major, 2 minor, 1 patch, 1 current; 4.0 years behind.")
+    assert commands.splitlines()[1::2] == ["  npm update", '  npm install "major@^2.0.0"']
 
 
 def test_odd_metadata(project, registry, freshness):

@@ -1,6 +1,7 @@
 """An npm registry on loopback, good enough for real installers."""
 
 import base64
+import gzip
 import hashlib
 import io
 import json
@@ -8,6 +9,7 @@ import tarfile
 from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote, urlsplit
 
+from relhyg.npm import versions
 from tests.support.server import Reply, Server
 
 
@@ -44,11 +46,17 @@ def pack(files):
     return archive.getvalue()
 
 
+def audit_question(request):
+    is_packed = request.headers["Content-Encoding"] == "gzip"
+    return json.loads(gzip.decompress(request.body) if is_packed else request.body)
+
+
 class Registry(Server):
     def __init__(self, tls=None):
         super().__init__(tls)
         self.packuments = {}
         self.tarballs = {}
+        self.advisories = {}
         self.authorization = None
         self.max_age = None
         self.has_small_routes = True
@@ -74,11 +82,37 @@ class Registry(Server):
         files = library_files(name, version, **manifest)
         self.publish(name, version, tag=tag, days_old=days_old, files=files)
 
+    def advise(self, name, vulnerable_versions, severity="high", **fields):
+        """Publishes a security advisory, and returns its public id."""
+        number = 1000 + sum(map(len, self.advisories.values()))
+        public_id = f"GHSA-test-test-{number}"
+        advisory = {
+            "id": number,
+            "url": f"https://example.invalid/advisories/{public_id}",
+            "title": f"Flaw in {name}",
+            "severity": severity,
+            "vulnerable_versions": vulnerable_versions,
+        }
+        self.advisories.setdefault(name, []).append(advisory | fields)
+        return public_id
+
+    def _audit(self, request):
+        """Lists only the advisories that affect a version that was asked about."""
+        if not self.advisories:
+            return {}
+        listed = {}
+        for name, asked in audit_question(request).items():
+            for advisory in self.advisories.get(name, []):
+                affected = advisory["vulnerable_versions"]
+                if any(versions.satisfies(each, affected, prereleases=True) for each in asked):
+                    listed.setdefault(name, []).append(advisory)
+        return listed
+
     def answer(self, request):
         if self.authorization and request.headers["Authorization"] != self.authorization:
             return Reply(401, {"error": "unauthorized"})
         if request.method == "POST":
-            return Reply(200, {})  # an audit with no advisories
+            return Reply(200, self._audit(request))
         path = unquote(urlsplit(request.path).path).lstrip("/")
         if path in self.tarballs:
             return Reply(200, self.tarballs[path], {"Content-Type": "application/octet-stream"})

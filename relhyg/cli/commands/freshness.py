@@ -16,6 +16,7 @@ class Failure(StrEnum):
     BEHIND = "behind"
     DEPRECATED = "deprecated"
     UNKNOWN = "unknown"
+    VULNERABLE = "vulnerable"
 
 
 def freshness(
@@ -25,6 +26,9 @@ def freshness(
     only: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Only the packages that match.")
     ] = None,
+    prod: Annotated[
+        bool, typer.Option("--prod", help="Leave out development dependencies.")
+    ] = False,
     max_minors: Annotated[
         int | None,
         typer.Option(
@@ -54,11 +58,11 @@ def freshness(
     allow_host: flags.AllowHost = None,
     output_format: flags.ReportFormat = flags.FindingFormat.TEXT,
 ) -> None:
-    """Report how far the locked dependencies are behind npm.
+    """Report which dependencies are outdated, deprecated or vulnerable.
 
-    Example: relhyg freshness --fail-on deprecated
+    Example: relhyg freshness --prod --fail-on vulnerable
     """
-    from relhyg.cli.output import freshness_report
+    from relhyg.cli.output import freshness_markdown, freshness_report
     from relhyg.freshness.judge import FreshnessPolicy, judge
     from relhyg.freshness.project import workspaces
     from relhyg.freshness.registries.lookup import LookupMode
@@ -77,6 +81,7 @@ def freshness(
             registry=registry,
             allowed_hosts=allow_host or [],
             mode=LookupMode(offline, refresh, settings.deadline),
+            runtime_only=prod,
         )
         policy = FreshnessPolicy(
             max_minors=settings.max_minors if max_minors is None else max_minors,
@@ -92,7 +97,7 @@ def freshness(
         if publish:
             from relhyg.freshness import dashboard  # It loads requests, which is slow.
 
-            page = freshness_report.as_markdown(report, everything)
+            page = freshness_markdown.page(report, everything)
             try:
                 run.err.paragraph(dashboard.publish(checkout, checkout.relative(folder), page))
             except RelhygError as error:

@@ -69,7 +69,7 @@ def test_with_nothing_locked_the_report_says_why(project, registry, freshness):
     write(project, {"package.json": {"dependencies": {"a": "^1"}}})
     result = freshness()
     assert (result.column("locked"), result.column("latest")) == ({"a": None}, {"a": "1.0.0"})
-    assert (result.code, result.rules) == (0, ["lockfile", "unknown"])
+    assert (result.code, result.rules) == (0, ["lockfile"])
 
 
 @pytest.mark.parametrize("name", ["package-lock.json", "pnpm-lock.yaml", "bun.lock", "yarn.lock"])
@@ -92,7 +92,9 @@ def test_workspaces_share_one_look_up(project, registry, freshness):
     write(project, {f"{f}/package.json": {"devDependencies": {"a": "1"}} for f in folders})
     lock(project, {"a": "1.0.0"}, workspaces=["./{apps,none}/*/", "libs/**", "!**/test/**"])
     assert [row["workspace"] for row in freshness().json["dependencies"]] == [".", *folders[:2]]
-    assert [request.path for request in registry.requests] == ["/a/latest"]
+    assert [request.path for request in registry.requests if request.method == "GET"] == [
+        "/a/latest"
+    ]
     (row,) = freshness("apps/x").json["dependencies"]
     assert (row["workspace"], row["locked"]) == ("apps/x", "1.0.0")
 

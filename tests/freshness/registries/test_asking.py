@@ -72,7 +72,8 @@ def test_digests_are_fresh_then_revalidated(registry, freshness, monkeypatch):
     registry.requests.clear()
     assert (freshness().json, registry.requests) == (first, [])
     assert freshness("--refresh").json == first
-    assert [bool(r.headers["If-None-Match"]) for r in registry.requests] == [True, True]
+    look_ups = [request for request in registry.requests if request.method == "GET"]
+    assert [bool(request.headers["If-None-Match"]) for request in look_ups] == [True, True]
     registry.publish_library("new", "2.0.0")
     monkeypatch.setattr(digest, "FRESH_SECONDS", 0)
     assert freshness("--offline").rules == ["offline"]

@@ -71,7 +71,10 @@ def _without_lockfile(project: Project, cause: str) -> ProjectLock:
     if os.path.isdir(project.root / "node_modules"):
         remark = f"{cause}, so the versions are those in node_modules"
         return ProjectLock("node_modules", installed.read(project.root), name, version, remark)
-    remark = f"{cause} and nothing is installed, so no locked version is known; install first"
+    consequence = "the declared ranges are compared with the latest releases"
+    if formats.present_in(project.root):
+        consequence = "no locked version is known; install first"
+    remark = f"{cause} and nothing is installed, so {consequence}"
     return ProjectLock(None, _find_nothing, name, version, remark)
 
 
