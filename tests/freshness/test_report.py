@@ -178,6 +178,8 @@ def test_publishing_keeps_one_up_to_date(aged, github, relhyg, tmp_path, monkeyp
 
 
 def test_a_long_report_is_cut_to_fit(project, github, relhyg):
-    lock(project, {f"package-{n}": "1.0.0" for n in range(700)})
+    lock(project, {f"{'long-' * 30}{n}": "1.0.0" for n in range(500)})
     relhyg("freshness", "--publish")
-    assert github.stores["issues"][0]["body"].endswith("for all of it.")
+    body = github.stores["issues"][0]["body"]
+    assert body.endswith("for all of it.")
+    assert body.count("<details>") == body.count("</details>") == 1

@@ -23,7 +23,8 @@ _NAMES_PER_NOTE = 5
 
 
 def page(report: FreshnessReport, everything: bool) -> str:
-    parts = [f"## Dependency freshness\n\n{_text(freshness_table.summary(report))}\n\n"]
+    summary = _text(" ".join(freshness_table.summary(report)))
+    parts = [f"## Dependency freshness\n\n{summary}\n\n"]
     parts.append(formats.as_markdown(freshness_table.other_findings(report)))
     groups = freshness_table.groups(report, everything)
     for group, lines in groups.items():

@@ -87,8 +87,8 @@ def other_findings(report: FreshnessReport) -> list[Finding]:
     return others
 
 
-def summary(report: FreshnessReport) -> str:
-    """Returns the totals, in which each version of a package counts once."""
+def summary(report: FreshnessReport) -> list[str]:
+    """Returns sentences with the totals, in which each version of a package counts once."""
     by_version = {}
     for assessed in report.worst_first:
         by_version[assessed.dependency.package, _version(assessed)] = assessed
@@ -103,7 +103,7 @@ def summary(report: FreshnessReport) -> str:
     failing = {finding.rule for finding in report.findings if finding.severity is Severity.ERROR}
     if failing:
         sentences.append(f"Failing on: {', '.join(sorted(failing))}.")
-    return " ".join(sentences)
+    return sentences
 
 
 def next_steps(report: FreshnessReport) -> dict[str, str]:

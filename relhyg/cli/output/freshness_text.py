@@ -28,7 +28,8 @@ def show(out: Terminal, report: FreshnessReport, everything: bool) -> None:
     if groups:
         _show_table(out, groups)
     formats.as_text(out, freshness_table.other_findings(report))
-    out.paragraph(freshness_table.summary(report))
+    for sentence in freshness_table.summary(report):
+        out.paragraph(sentence)
     steps = freshness_table.next_steps(report)
     if steps:
         out.line()

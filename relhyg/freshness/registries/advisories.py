@@ -135,10 +135,10 @@ class _RegistryAudit:
             return {release: self._offline(answer) for release, answer in remembered.items()}
         if mode.refresh:
             return None
-        if all(self._is_fresh(answer.checked_at) for answer in remembered.values()):
-            return remembered
         if self._is_fresh(memory.lacks_route_since):
             return _failed(remembered, f"{self._host} does not serve advisories")
+        if all(self._is_fresh(answer.checked_at) for answer in remembered.values()):
+            return remembered
         return None
 
     def ask(self, client: "Client") -> dict[str, list[ListedAdvisory]]:
