@@ -2,6 +2,7 @@
 // Each line of input is a request in JSON, and each line of output its answer.
 const { execFileSync } = require("child_process");
 const { createRequire } = require("module");
+const { dirname } = require("path").posix;
 const readline = require("readline");
 
 const load = createRequire(`${process.argv[2]}/package.json`);
@@ -42,7 +43,8 @@ function localGitHub({ folder, merged, pending }) {
       return below(prefix).filter((file) => file.endsWith(`.${extension}`));
     },
     async findFilesByGlobAndRef(glob, _ref, prefix) {
-      return below(prefix).filter((file) => new Minimatch(glob).match(file));
+      const withFolders = new Set(below(prefix).flatMap((file) => [file, dirname(file)]));
+      return [...withFolders].filter((path) => new Minimatch(glob).match(path));
     },
     async *tagIterator() {
       yield* tags();
