@@ -109,3 +109,15 @@ def test_a_malformed_token_is_not_quoted(server):
     with pytest.raises(http.HttpError) as raised:
         get(server, credential=http.Credential("Bearer s3cret\nX: y"))
     assert "s3cret" not in str(raised.value)
+
+
+def test_a_download_goes_to_its_file_and_starts_over_after_a_break(server, tmp_path):
+    cut_short = b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\na longer part"
+    server.fault = in_turn(lambda out: out.write(cut_short), Reply(200, b"whole"))
+    progress = []
+    with open(tmp_path / "saved", "wb") as file:
+        download = http.Download(file, 100, lambda *counts: progress.append(counts))
+        asker = client.Client(http.Network(), time.monotonic() + 10, 10)
+        assert asker.request(server.url, {}, download=download).body == b""
+    assert (tmp_path / "saved").read_bytes() == b"whole"
+    assert progress[-1] == (5, 5)

@@ -4,8 +4,8 @@ Requests are made by `client`. It loads the requests library, which is slow to i
 import it only when a request is due.
 """
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import BinaryIO, NamedTuple
 from urllib.parse import urlsplit
 
 from relhyg.errors import RelhygError
@@ -43,6 +43,14 @@ class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
+
+
+class Download(NamedTuple):
+    """Where to put a body that is too large to hold in memory."""
+
+    file: BinaryIO
+    limit: int  # in bytes
+    advance: Callable[[int, int], None]  # takes the bytes so far, and the total or else 0
 
 
 class Credential(NamedTuple):

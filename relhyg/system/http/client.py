@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 from relhyg.system import files
 from relhyg.system.http import (
     Credential,
+    Download,
     HttpError,
     Network,
     Response,
@@ -42,14 +43,18 @@ class Client:
         method: str = "GET",
         body: bytes | None = None,
         retry_5xx: bool = True,
+        download: Download | None = None,
     ) -> Response:
-        """Follows redirects and returns a 2xx or 304 response, or raises an HttpError."""
+        """Follows redirects and returns a 2xx or 304 response, or raises an HttpError.
+
+        With `download`, the body of a 200 response goes there and not into the response.
+        """
         first_origin = origin(url)
         for _ in range(1 + MAX_REDIRECTS):
             if origin(url) != first_origin:
                 # It stays dropped even if a later redirect leads back to the first host.
                 credential = ANONYMOUS
-            request = HttpRequest(method, url, headers, credential, body)
+            request = HttpRequest(method, url, headers, credential, body, download)
             response = self._send_with_retries(request, retry_5xx)
             if not statuses.is_redirect(response):
                 statuses.raise_if_failed(response, url)

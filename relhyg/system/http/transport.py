@@ -2,15 +2,24 @@
 
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import requests
 import urllib3
 
 from relhyg import __version__
+from relhyg.errors import RelhygError
 from relhyg.system import files, known_secrets, parallel
-from relhyg.system.http import Credential, HttpError, Network, Response, Unreachable, host_of
+from relhyg.system.http import (
+    Credential,
+    Download,
+    HttpError,
+    Network,
+    Response,
+    Unreachable,
+    host_of,
+)
 from relhyg.system.http.tls import TlsAdapter
 
 _CHUNK_SIZE = 256 * 1024
@@ -27,6 +36,7 @@ class HttpRequest:
     headers: Mapping[str, str]
     credential: Credential
     body: bytes | None
+    download: Download | None = None
 
     @property
     def is_repeatable(self) -> bool:
@@ -70,7 +80,11 @@ class Transport:
         adapter = self._adapter_for(request.credential.certificate)
         prepared = _prepare(request)
         with adapter.send(prepared, stream=True, timeout=timeout, proxies=proxies) as answer:
-            body = self._read_body(answer, request.url, deadline)
+            if request.download and answer.status_code == 200:
+                _save_body(answer, request.url, deadline, request.download)
+                body = b""
+            else:
+                body = b"".join(_chunks(answer, request.url, deadline, self._max_body))
             return Response(answer.status_code, answer.headers, body)
 
     def _adapter_for(self, certificate: tuple[str, str] | None) -> TlsAdapter:
@@ -80,19 +94,31 @@ class Transport:
             self._adapters.setdefault(certificate, TlsAdapter(self._network, certificate))
         return self._adapters[certificate]
 
-    def _read_body(self, answer: requests.Response, url: str, deadline: float) -> bytes:
-        chunks = []
-        size = 0
-        # `read1` returns whatever has arrived, so a slow trickle is given up at the deadline.
-        while chunk := answer.raw.read1(_CHUNK_SIZE, decode_content=True):
-            chunks.append(chunk)
-            size += len(chunk)
-            if size > self._max_body:
-                limit = files.size(self._max_body)
-                raise HttpError(f"{host_of(url)} sent more than the limit of {limit}")
-            if time.monotonic() > deadline:
-                raise TimeoutError
-        return b"".join(chunks)
+
+def _chunks(answer: requests.Response, url: str, deadline: float, limit: int) -> Iterator[bytes]:
+    size = 0
+    # `read1` returns whatever has arrived, so a slow trickle is given up at the deadline.
+    while chunk := answer.raw.read1(_CHUNK_SIZE, decode_content=True):
+        size += len(chunk)
+        if size > limit:
+            raise HttpError(f"{host_of(url)} sent more than the limit of {files.size(limit)}")
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        yield chunk
+
+
+def _save_body(answer: requests.Response, url: str, deadline: float, download: Download) -> None:
+    total = answer.raw.length_remaining or 0
+    # An earlier try may have left a part.
+    download.file.seek(0)
+    download.file.truncate()
+    for chunk in _chunks(answer, url, deadline, download.limit):
+        try:
+            download.file.write(chunk)
+        except OSError as error:
+            # As an OSError it would be taken for a fault of the connection.
+            raise RelhygError(f"the download cannot be saved ({error.strerror})") from None
+        download.advance(download.file.tell(), total)
 
 
 def _prepare(request: HttpRequest) -> requests.PreparedRequest:
