@@ -1,7 +1,12 @@
 """Reads the settings of npm, pnpm, Bun and Yarn, and translates them all to npm's names."""
 
-from relhyg.npm import npmrc
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from relhyg.formats import jsonc, yaml
+from relhyg.npm import manager_version, npmrc
 from relhyg.npm.manager_version import Manager
+from relhyg.npm.managers import ManagedFolder
 from relhyg.npm.routing.dialects import bun, pnpm, yarn
 from relhyg.npm.routing.dialects.source import (
     NpmSources,
@@ -11,6 +16,22 @@ from relhyg.npm.routing.dialects.source import (
 )
 from relhyg.system import files
 from relhyg.system.machine import Machine
+
+
+class _ManagerFiles(NamedTuple):
+    root: Path
+    pnpm: dict[str, Any]
+    yarn: dict[str, Any]
+
+
+def read_folder(project: ManagedFolder, machine: Machine) -> list[SettingsSource]:
+    """The same as `read`, for a project whose files have not been read yet."""
+    root = project.root
+    pnpm_file = yaml.read(root / "pnpm-workspace.yaml")
+    yarn_file = yaml.read(root / ".yarnrc.yml")
+    manifest = jsonc.read(root / "package.json") or {}
+    manager = manager_version.identify(project.manager, root, manifest, machine)
+    return read(_ManagerFiles(root, pnpm_file, yarn_file), manager, machine)
 
 
 def read(project: ProjectFiles, manager: Manager, machine: Machine) -> list[SettingsSource]:

@@ -3,12 +3,11 @@
 import contextlib
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from relhyg.errors import FileError, RelhygError, UsageError
-from relhyg.formats import jsonc, parsed, yaml
-from relhyg.npm import manager_version, managers, registry, settings, spec, versions
+from relhyg.formats import jsonc, parsed
+from relhyg.npm import managers, registry, settings, spec, versions
 from relhyg.npm.npmrc import Layer
 from relhyg.npm.packument import Packument
 from relhyg.npm.routing import dialects
@@ -37,12 +36,6 @@ class _Destination(NamedTuple):
     dist_tag: str
     own_registry: str | None
     is_public: bool
-
-
-class _ManagerFiles(NamedTuple):
-    root: Path
-    pnpm: dict[str, Any]
-    yarn: dict[str, Any]
 
 
 class Publications:
@@ -142,14 +135,7 @@ class Publications:
 
     def _settings_of(self, project: managers.ManagedFolder) -> list[SettingsSource]:
         if project not in self._sources:
-            root = project.root
-            written = _ManagerFiles(
-                root, yaml.read(root / "pnpm-workspace.yaml"), yaml.read(root / ".yarnrc.yml")
-            )
-            machine = self._checkout.machine
-            manifest = jsonc.read(root / "package.json") or {}
-            manager = manager_version.identify(project.manager, root, manifest, machine)
-            self._sources[project] = dialects.read(written, manager, machine)
+            self._sources[project] = dialects.read_folder(project, self._checkout.machine)
         return self._sources[project]
 
     def _ask(self, place: _Destination) -> Publication:
