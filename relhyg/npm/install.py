@@ -23,6 +23,12 @@ _COMMAND = (
 )
 
 
+class InstallFailed(RelhygError):
+    def __init__(self, complaint: str) -> None:
+        super().__init__(f"npm could not install it ({complaint})")
+        self.complaint = complaint
+
+
 def is_available(machine: Machine) -> bool:
     return process.find("npm", machine.env) is not None
 
@@ -31,12 +37,19 @@ def install(
     folder: Path, name: str, selector: str, machine: Machine, registry: str | None = None
 ) -> None:
     """Makes `folder` a project whose only dependency is `name`, and installs that."""
+    install_all(folder, {name: selector}, machine, registry)
+
+
+def install_all(
+    folder: Path, selectors: dict[str, str], machine: Machine, registry: str | None = None
+) -> None:
+    """The same as `install`, for several packages by their names."""
     folder.mkdir(parents=True)
     manifest = folder / "package.json"
-    manifest.write_text(json.dumps({"dependencies": {name: selector}}, indent=2))
+    manifest.write_text(json.dumps({"dependencies": selectors}, indent=2))
     done = process.run(_COMMAND, cwd=folder, env=_environment(machine, registry), timeout=TIMEOUT)
     if done.code:
-        raise RelhygError(f"npm could not install it ({_complaint(done.stderr)})")
+        raise InstallFailed(_complaint(done.stderr))
     os.utime(manifest)  # Hosts write it last, which `integrity.is_as_installed` relies on.
 
 
