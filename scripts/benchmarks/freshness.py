@@ -1,20 +1,24 @@
-"""`freshness` beside `npm outdated`, taze, pnpm and Bun, and on large lockfiles."""
+"""`freshness` beside `npm outdated`, `npm audit`, taze, pnpm and Bun, and on large lockfiles."""
 
 import contextlib
 import json
+import shlex
 import shutil
 import subprocess
 from functools import partial
 
 from scripts.benchmarks import measure
-from scripts.benchmarks.measure import Command, relhyg
-from scripts.benchmarks.slow_registry import SlowRegistry
+from scripts.benchmarks.measure import Command, Timing, relhyg
+from scripts.benchmarks.slow_registry import BYTES_PER_SECOND, LATENCY, SlowRegistry
 from tests.real.install import tool
 from tests.support.disk import write
 from tests.support.home import scratch_env
 from tests.support.project import lock
 
 PROGRAMS = {"npm": ["node", tool("npm-11")], "pnpm": [tool("pnpm-12")], "bun": [tool("bun")]}
+MEGABYTES = 120
+# Two to connect, one for the latest release, and one for the packument of a package that is behind.
+ROUND_TRIPS = 4
 # For each lockfile: an entry that nothing asks for, and the text that it goes after.
 PADDING = {
     "package-lock.json": (
@@ -111,21 +115,35 @@ def _beside_peers(folder, registry, rng, runs):
     registry.is_slow = True
     count = len(registry.locked)
     ours = relhyg("freshness", "--fail-on", "unknown")
-    for cold, target in ((True, 0.5 if count > 20 else 1), (False, 0.25 if count > 20 else None)):
+    for cold, target in ((True, 0.5 if count > 20 else 1), (False, 0.15 if count > 20 else None)):
         commands = [
             command(f"{m} outdated", [*argv, "outdated"], m, cold) for m, argv in PROGRAMS.items()
         ]
+        both = "; ".join(
+            shlex.join(map(str, [*PROGRAMS["npm"], word])) for word in ("outdated", "audit")
+        )
         commands += [
+            command("npm outdated and npm audit", ["sh", "-c", both], "npm", cold),
             command("taze", ["node", tool("taze"), "major"], "npm", cold),
             command("freshness", ours, "npm", cold),
             command("freshness --format json", [*ours, "--format", "json"], "npm", cold),
         ]
-        npm, pnpm, bun, taze, text, data = measure.race(commands, runs)
+        if cold:
+            commands.append(_start_up(command("freshness, start-up", ours, "one", cold), registry))
+        npm, pnpm, bun, audited, taze, text, data, *start_up = measure.race(commands, runs)
         case = f"{count} dependencies, {'cold' if cold else 'warm'}"
-        for peer in (npm, pnpm, bun, taze):
+        for peer in (npm, audited, pnpm, bun, taze):
             measure.show(case, peer)
         measure.show(case, text, npm, target)
         measure.show(case, data, npm, target)
+        measure.show(case, text, audited)
+        _show_memory(case, max(text.megabytes, data.megabytes))
+        if cold:
+            floor = _floor(command("freshness", ours, "npm", cold), *start_up, registry)
+            measure.show(case, floor)
+            measure.show(
+                case, text, floor._replace(label="that floor"), 1.1 if count > 20 else None
+            )
         measure.show(case, text, taze, 0.33 if cold and count > 20 else None)
         measure.show(case, text, bun, 0.5)
     if count > 20:
@@ -136,6 +154,40 @@ def _beside_peers(folder, registry, rng, runs):
         ]
         for timing in measure.race(commands, runs):
             measure.show("200 dependencies, warm, 1 MB lockfile", timing, npm, 0.5)
+
+
+def _start_up(command, registry):
+    """Turns a command into one that starts, and asks a registry with no delay about one package."""
+    name, version = next(iter(registry.locked.items()))
+    lock(command.cwd, {name: version})
+
+    def before():
+        command.before()
+        registry.is_slow = False
+
+    def after():
+        registry.is_slow = True
+
+    return command._replace(before=before, after=after)
+
+
+def _floor(command, start_up, registry):
+    """What a cold run would take if only start-up, round trips and bytes cost time."""
+    command.before()
+    registry.bytes_sent = 0
+    subprocess.run(command.argv, cwd=command.cwd, env=command.env, check=True, capture_output=True)
+    waiting = ROUND_TRIPS * LATENCY
+    receiving = registry.bytes_sent / BYTES_PER_SECOND
+    label = (
+        f"floor: start-up {start_up.seconds:.2f} s, {ROUND_TRIPS} round trips {waiting:.2f} s,"
+        f" {registry.bytes_sent / 1e6:.1f} MB {receiving:.2f} s"
+    )
+    return Timing(label, start_up.seconds + waiting + receiving, start_up.megabytes)
+
+
+def _show_memory(case, megabytes):
+    verdict = "met" if megabytes < MEGABYTES else "MISSED"
+    print(f"| {case} | freshness, memory | | {megabytes:.0f} | | {MEGABYTES} MB ({verdict}) |")
 
 
 def _padded(folder, name, registry, rng):

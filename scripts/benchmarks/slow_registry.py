@@ -1,7 +1,7 @@
 """A registry as far away as a real one: 30 ms a request, 60 more to connect, one 100 Mbit/s link.
 
 Release counts are log-normal (median 60, at most 3,500), which makes packuments of 6 KB to 8 MB.
-Half the packages are locked below their latest release.
+Half the packages are locked below their latest release, and a tenth of those have an advisory.
 """
 
 import base64
@@ -16,7 +16,7 @@ from statistics import NormalDist
 from urllib.parse import unquote
 
 from scripts.benchmarks.history import WORDS
-from tests.support.registry import library_files, pack
+from tests.support.registry import audit_question, library_files, pack
 from tests.support.server import Reply, Server
 
 LATENCY, BYTES_PER_SECOND, PIECE = 0.030, 100e6 / 8, 32 * 1024
@@ -51,6 +51,8 @@ class SlowRegistry(Server):
         super().__init__()
         self.locked = {}
         self.is_slow = False
+        self.bytes_sent = 0
+        self._advisories = {}
         self._replies = {}
         self._thread = threading.local()  # The server has a thread per connection.
         self._link, self._link_free_at = threading.Lock(), 0
@@ -66,6 +68,15 @@ class SlowRegistry(Server):
     def _publish(self, rng, name, versions, is_behind):
         stable = [version for version in versions if "-" not in version]
         locked = self.locked[name] = rng.choice(stable[-25:-1]) if is_behind else stable[-1]
+        if is_behind and rng.random() < 0.1:
+            advisory = {
+                "id": len(self._advisories) + 1,
+                "url": f"https://example.invalid/advisories/{len(self._advisories) + 1}",
+                "title": " ".join(rng.choices(WORDS, k=6)),
+                "severity": "high",
+                "vulnerable_versions": f"<={locked}",
+            }
+            self._advisories[name] = [advisory]
         tarball, folder = pack(library_files(name, locked)), f"/{name}/-/{name.split('/')[-1]}"
         people = [
             {"name": f"u{n}", "email": f"u{n}@example.invalid"} for n in range(rng.randint(1, 8))
@@ -116,6 +127,9 @@ class SlowRegistry(Server):
         if self.is_slow:
             time.sleep(LATENCY * getattr(self._thread, "round_trips", 3))
             self._thread.round_trips = 1
+        if request.method == "POST":
+            asked = audit_question(request)
+            return Reply(200, {n: found for n, found in self._advisories.items() if n in asked})
         if body is None:
             return Reply(404, {"error": "not found"})
         if headers and request.headers["If-None-Match"] == headers["ETag"]:
@@ -126,6 +140,7 @@ class SlowRegistry(Server):
         for start in range(0, len(data), PIECE):
             piece = data[start : start + PIECE]
             with self._link:
+                self.bytes_sent += len(piece)
                 begins = max(self._link_free_at, time.monotonic())
                 ends = self._link_free_at = begins + len(piece) / BYTES_PER_SECOND * self.is_slow
             time.sleep(max(ends - time.monotonic() - 0.002, 0))  # 2 ms allow for oversleeping.
