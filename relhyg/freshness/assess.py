@@ -169,8 +169,8 @@ def _compatible_line(version: Version) -> tuple[int, ...]:
 
 def _releases_between(packument: Packument, locked: Version, latest: Version) -> int:
     count = 0
-    for version, _ in packument.newest_first:
-        if locked < version <= latest and version.is_release:
+    for version, _ in packument.releases_newest_first:
+        if locked < version <= latest:
             count += 1
     # The latest counts even when it is a prerelease.
     return max(count, 1)

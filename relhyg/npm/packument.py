@@ -1,5 +1,7 @@
 """A package's metadata, and the version that npm picks from it."""
 
+import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -12,6 +14,8 @@ from relhyg.npm.spec import Kind
 from relhyg.npm.versions import Version
 
 _TOP_RANK = 3  # of a version that runs on the user's Node and is not deprecated
+# A range matches a prerelease only if it names one, which takes a hyphen or a letter.
+_MAY_NAME_PRERELEASE = re.compile(r"[-A-Za-z]")
 
 
 class Release(msgspec.Struct, gc=False, omit_defaults=True):
@@ -43,12 +47,15 @@ class Packument(msgspec.Struct, dict=True):
     @cached_property
     def newest_first(self) -> list[tuple[Version, str]]:
         """Each valid version, parsed and as written."""
-        pairs = []
-        for text in self.versions:
-            version = versions.parse(text)
-            if version is not None:
-                pairs.append((version, text))
-        return sorted(pairs, reverse=True)
+        return _newest_first(self.versions)
+
+    @cached_property
+    def releases_newest_first(self) -> list[tuple[Version, str]]:
+        """The same without prereleases, of which a package with nightly builds has thousands."""
+        unlabelled = [text for text in self.versions if "-" not in text.partition("+")[0]]
+        return [
+            (version, text) for version, text in _newest_first(unlabelled) if version.is_release
+        ]
 
     def tagged(self, tag: str) -> str | None:
         """Returns the version that a dist-tag points at, if that version exists."""
@@ -65,6 +72,15 @@ class Packument(msgspec.Struct, dict=True):
             return True
         published = self.published(version)
         return published is None or published <= before
+
+
+def _newest_first(texts: Iterable[str]) -> list[tuple[Version, str]]:
+    pairs = []
+    for text in texts:
+        version = versions.parse(text)
+        if version is not None:
+            pairs.append((version, text))
+    return sorted(pairs, reverse=True)
 
 
 class Rules(msgspec.Struct, frozen=True):
@@ -119,9 +135,13 @@ def _pick_in_range(packument: Packument, wanted: str, rules: Rules) -> str | Non
     if default and _is_ideal(packument, default, wanted, rules):
         return default
 
+    if _MAY_NAME_PRERELEASE.search(wanted):
+        candidates = packument.newest_first
+    else:
+        candidates = packument.releases_newest_first
     best = None
     best_rank = -1
-    for version, text in packument.newest_first:
+    for version, text in candidates:
         if not versions.is_within(version, wanted) or not rules.admit(packument, text):
             continue
         rank = _rank(packument.versions[text], rules)

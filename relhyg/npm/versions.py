@@ -25,6 +25,8 @@ _VERSION = re.compile(
 )
 # A word cannot be a range unless it starts with `v` (as in v1) or with the wildcard `x`.
 _PLAIN_WORD = re.compile(r"[a-uwyzA-WYZ][\w.-]*")
+# One operator and a whole release, as in ^1.2.3 or <4.5.6.
+_PLAIN_RANGE = re.compile(r"([~^]|<=?)((?:0|[1-9]\d{0,9})(?:\.(?:0|[1-9]\d{0,9})){2})", re.ASCII)
 _UPPER_LIMIT = re.compile(r"<[\sv]*(\d+\.\d+\.\d+)(?![\d-])")
 
 # One part of a prerelease, as (is a word, number, word), so that numbers sort before words.
@@ -133,6 +135,9 @@ def _parse_range(text: str) -> list[list[Bound]] | None:
         return any_version
     if len(text) > MAX_RANGE:
         return None
+    plain = _plain_bounds(text)
+    if plain is not None:
+        return [plain]
 
     import nodesemver
 
@@ -150,6 +155,29 @@ def _parse_range(text: str) -> list[list[Bound]] | None:
             return any_version
         alternatives.append(bounds)
     return alternatives
+
+
+def _plain_bounds(text: str) -> list[Bound] | None:
+    """Reads the commonest ranges without node-semver, which is slow to import and to run."""
+    match = _PLAIN_RANGE.fullmatch(text)
+    if match is None:
+        return None
+    sign, written = match.groups()
+    major, minor, patch = map(int, written.split("."))
+    version = Version(major, minor, patch, True, ())
+    if sign in _OPERATORS:
+        return [Bound(_OPERATORS[sign], version)]
+
+    if sign == "^" and major:
+        end = (major + 1, 0, 0)
+    elif sign == "~" or minor:
+        end = (major, minor + 1, 0)
+    else:
+        end = (0, 0, patch + 1)
+    below_end = Bound(operator.lt, Version(*end, False, _parse_prerelease("0")))
+    if written == "0.0.0":
+        return [below_end]  # semver 7 reads `>=0.0.0` as `*`.
+    return [Bound(operator.ge, version), below_end]
 
 
 def _to_bounds(comparators: list[Any], written: str) -> list[Bound]:

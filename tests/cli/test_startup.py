@@ -27,7 +27,7 @@ print(code, *sys.modules, file=sys.stderr)
         ("notes preview", {"pyromark"}),
         ("check-pr", {"pyromark"}),
         ("clean-cache", {"msgspec", "platformdirs"}),
-        ("freshness", {"msgspec", "nodesemver", "platformdirs"}),
+        ("freshness", {"msgspec", "platformdirs"}),
     ],
 )
 def test_heavy_modules(repo, registry, relhyg, command, expected):
