@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg.formats import parsed
-from relhyg.npm import tree
+from relhyg.npm import manager_version, tree
 
 _MANAGER_BY_FILE = {
     "pnpm-lock.yaml": "pnpm",
@@ -41,11 +40,9 @@ def around(folder: Path, top: Path) -> ManagedFolder:
 
 
 def _manager_in(folder: Path) -> str | None:
-    manifest = tree.read_manifest(folder)
-    pinned, _, _ = (parsed.text_at(manifest, "packageManager") or "").partition("@")
-    for declared in (pinned, parsed.text_at(manifest, "devEngines", "packageManager", "name")):
-        if declared in _MANAGER_BY_FILE.values():
-            return declared
+    declared = manager_version.declared(tree.read_manifest(folder) or {})
+    if declared:
+        return declared.name
     for name, manager in _MANAGER_BY_FILE.items():
         if (folder / name).exists():
             return manager

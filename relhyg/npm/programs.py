@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from relhyg.errors import FileError, RelhygError
@@ -23,7 +24,7 @@ def node_prefix(machine: Machine) -> Path | None:
         return None
     node = Path(os.path.realpath(found))
     if _is_shim(node, machine):
-        node = Path(ask(["node", "-p", "process.execPath"], machine, os.path.isfile) or node)
+        node = Path(ask(["node", "-p", "process.execPath"], machine, r"\A(.+)$") or node)
     if machine.is_windows:
         return node.parent
     return node.parent.parent
@@ -67,33 +68,47 @@ def _manifest_field(folder: Path, field: str) -> str | None:
         return None
 
 
-def ask(command: Sequence[str], machine: Machine, is_answer: Callable[[str], bool]) -> str | None:
-    """Returns the first line that a command prints outside any project, if it is an answer.
+def ask(
+    command: Sequence[str], machine: Machine, answer: str, project: Mapping[str, str] | None = None
+) -> str | None:
+    """Returns what the group of the pattern `answer` finds in a command's output.
 
-    These programs are slow to start, so the outcome is remembered for a day.
+    The command runs outside any project, or in a scratch one with the files in `project`. These
+    programs are slow to start, so the outcome is remembered for a day.
     """
     program = process.find(command[0], machine.env)
     if program is None:
         return None
     question = repr([os.path.realpath(program), *command])
     memo = machine.own_cache() / "answers" / f"{command[0]}-{zlib.crc32(question.encode()):x}"
-    remembered = _recall(memo, machine.now.timestamp())
-    if remembered == "":
-        return None
-    if remembered is not None and is_answer(remembered):
-        return remembered
+    output = _recall(memo, machine.now.timestamp())
+    is_new = output is None
+    if output is None:
+        try:
+            output = _output_of(command, machine, project)
+        except (OSError, process.ProcessError):
+            return None
 
-    outside_projects = Path(machine.home.anchor)
-    env = {**machine.env, **_STAY_OFFLINE}
-    try:
-        output = process.run(command, cwd=outside_projects, env=env, timeout=8)
-    except (OSError, process.ProcessError):
-        return None
-    answer = output.stdout.decode(errors="replace").strip().partition("\n")[0].strip()
-    if output.code != 0 or not is_answer(answer):
-        answer = ""
-    _remember(memo, answer)
-    return answer or None
+    match = re.search(answer, output, re.MULTILINE)
+    if is_new:
+        # Only the answer is kept, as the rest may hold a password.
+        _remember(memo, match[0] if match else "")
+    return match[1] if match else None
+
+
+def _output_of(command: Sequence[str], machine: Machine, project: Mapping[str, str] | None) -> str:
+    import tempfile  # It is slow to import, and the answer is usually remembered.
+
+    with contextlib.ExitStack() as cleanup:
+        folder = Path(machine.home.anchor)
+        if project:
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            for name, text in project.items():
+                (folder / name).write_text(text, encoding="utf-8")
+        output = process.run(command, cwd=folder, env={**machine.env, **_STAY_OFFLINE}, timeout=8)
+    if output.code != 0:
+        return ""
+    return files.with_line_feeds(output.stdout.decode(errors="replace"))
 
 
 def _recall(memo: Path, now: float) -> str | None:

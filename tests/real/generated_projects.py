@@ -36,7 +36,9 @@ def workspace_files(rng):
             manifest = {"name": f"w-{package}", "version": "1.0.0", "dependencies": {package: "1"}}
             if rng.random() < 0.1:
                 del manifest["version"]
-            file = rng.choice(["package.json"] * 6 + ["package.yaml", "package.json5"])
+            file = rng.choice(["package.json", "package.yaml", "package.json5"])
+            if folder in INCLUSIONS:
+                file = "package.json"  # Bun refuses a plain path that has none.
             files[f"{path}/{file}"] = manifest
     return files, owners
 

@@ -127,6 +127,19 @@ SET_UPS = {
             "T": "all",
         },
     ),
+    "_auth for a scope's registry": (
+        "pnpm-12",
+        {"home/.npmrc": "registry=http:ONE\n@s:registry=http:TWO"},
+        {"pnpm_config__auth": '{"http:TWO": {"@": {"authToken": "two"}}}'},
+    ),
+    "_auth for two registries": (
+        "pnpm-12",
+        {"home/.npmrc": "registry=http:ONE"},
+        {
+            "PNPM_CONFIG__AUTH": '{"http:ONE": {"@": {"authToken": "one"}},'
+            ' "http:TWO": {"@": {"authToken": "two"}}}'
+        },
+    ),
     "another file of logins": (
         "pnpm-12",
         {"home/.npmrc": "registry=http:ONE", "home/other": "registry=http:TWO\nTWO:_authToken=t"},
@@ -244,7 +257,7 @@ def test_the_ignore_list(home, project, registry, freshness, setting):
     assert {name for name, why in freshness().column("ignored").items() if not why} == set(outdated)
 
 
-@pytest.mark.parametrize("manager", ["pnpm-12", "yarn-1", "yarn-4"])
+@pytest.mark.parametrize("manager", ["pnpm-12", "bun", "yarn-1", "yarn-4"])
 def test_without_npm_the_manager_names_its_default(tmp_path, machine, manager):
     name = manager.partition("-")[0]
     (tmp_path / "bin").mkdir()

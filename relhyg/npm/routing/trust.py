@@ -29,7 +29,7 @@ class DefaultRegistry:
         own = default_registry.ask_manager(self._manager, self._machine)
         if own:
             return own
-        # The manager is not installed or cannot tell, so the registry of npm stands in.
+        # The manager is npm or is not installed, so the registry of npm counts.
         configured = settings.merge(npmrc.user_layers(self._machine)).get("registry")
         return configured or default_registry.ask_npm(self._machine)
 

@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from relhyg.formats import jsonc, parsed, yaml
-from relhyg.npm import npmrc
+from relhyg.npm import npmrc, settings
 from relhyg.npm.manager_version import Manager
-from relhyg.npm.routing.dialects import source
+from relhyg.npm.routing.dialects import pnpm_logins, source
 from relhyg.npm.routing.dialects.source import NpmSources, ProjectFiles, SettingsSource
 from relhyg.system.machine import Machine
 
+_AUTH_VARIABLE = "pnpm_config__auth"
 _NPM_NAMES = {
     "registry": "registry",
     "minimumReleaseAge": source.AGE,
@@ -50,8 +51,6 @@ def _since_11(workspace: SettingsSource, machine: Machine, npm: NpmSources) -> l
     environment = SettingsSource(npmrc.from_env(env, "pnpm_config_"))
     variables = environment.layer.values
 
-    auth_in_env = jsonc.parse(variables.get("_auth", ""), "pnpm_config__auth")
-    auth_in_config = source.user_source(config_file, _translate_auth(config.get("_auth")), env)
     user_npmrc = npm.user
     user_file = variables.get("npmrc-auth-file") or parsed.text_at(config, "npmrcAuthFile")
     user_file = user_file or variables.get("userconfig")
@@ -59,25 +58,28 @@ def _since_11(workspace: SettingsSource, machine: Machine, npm: NpmSources) -> l
         user_npmrc = SettingsSource(npmrc.read(machine.expand(user_file), env))
     ini_files = [npm.project, SettingsSource(npmrc.read(folder / "auth.ini", env)), user_npmrc]
 
-    return [
-        source.only(environment, lambda key: key != "_auth" and not key.startswith("@")),
-        source.user_source("pnpm_config__auth", _translate_auth(auth_in_env), env),
-        source.only(npm.environment, _is_credential),
+    declared = [
         workspace,
         source.user_source(config_file, _translate(config), env),
-        # A login there has the strongest token, but its registry counts only if no other is set.
-        source.only(auth_in_config, _is_credential),
         *(source.only(each, lambda key: not key.startswith(source.AGE)) for each in ini_files),
-        auth_in_config,
+    ]
+    routes = settings.merge([each.layer for each in declared])
+    auth_in_env = jsonc.parse(variables.get("_auth", ""), _AUTH_VARIABLE)
+    auth_in_config = parsed.table(config, "_auth")
+    from_env = pnpm_logins.tokens(auth_in_env) | pnpm_logins.routes(auth_in_env, routes)
+    return [
+        source.only(environment, lambda key: key != "_auth" and not key.startswith("@")),
+        source.user_source(_AUTH_VARIABLE, from_env, env),
+        source.only(npm.environment, lambda key: key.startswith("//")),
+        # A stored login outranks other tokens, but its registry counts only if no other is set.
+        source.user_source(config_file, pnpm_logins.tokens(auth_in_config), env),
+        *declared,
+        source.user_source(config_file, pnpm_logins.routes(auth_in_config, routes), env),
     ]
 
 
 def _is_no_registry(key: str) -> bool:
     return not key.endswith("registry")
-
-
-def _is_credential(key: str) -> bool:
-    return key.startswith("//")
 
 
 def _config_folder(machine: Machine) -> Path:
@@ -88,7 +90,7 @@ def _config_folder(machine: Machine) -> Path:
 
 
 def _translate(written: dict[str, Any]) -> dict[str, str]:
-    values = source.translate(written, _NPM_NAMES)
+    values = {}
     for name, url in parsed.table(written, "namedRegistries").items():
         values[f"{name}:registry"] = str(url)
     # An entry is either `scope: address`, or `address: {scopes: [...], prefix: name}`.
@@ -101,16 +103,4 @@ def _translate(written: dict[str, Any]) -> dict[str, str]:
         prefix = parsed.table(entry).get("prefix")
         for name in [prefix] if isinstance(prefix, str) else parsed.items(prefix):
             values[f"{name}:registry"] = str(key)
-    return values
-
-
-def _translate_auth(auth: object) -> dict[str, str]:
-    """`_auth` is `{address: {scope: {authToken: ...}}}`. It also routes each scope there."""
-    values = {}
-    for url, by_scope in parsed.table(auth).items():
-        place = f"//{str(url).rpartition('//')[2].rstrip('/')}/:"
-        for scope, login in parsed.table(by_scope).items():
-            prefix = source.registry_prefix(scope)
-            values[f"{prefix}registry"] = str(url)
-            values.update(source.translate(login, {"authToken": "_authToken"}, place + prefix))
-    return values
+    return values | source.translate(written, _NPM_NAMES)

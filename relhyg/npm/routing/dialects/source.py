@@ -100,6 +100,12 @@ def scope_prefix(scope: object) -> str:
     return f"@{str(scope).lstrip('@')}:"
 
 
+def address_prefix(url: object) -> str:
+    """Returns `//host/path/:`, which starts the keys of a registry's credential."""
+    host_and_path = str(url).partition("//")[2] or str(url)
+    return f"//{host_and_path.rstrip('/')}/:"
+
+
 def registry_prefix(scope: object) -> str:
     """Like `scope_prefix`, but empty for the names that pnpm and Bun give the default registry."""
     if scope in ("default", "@"):

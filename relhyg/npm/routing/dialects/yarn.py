@@ -134,8 +134,7 @@ def _translate_yml(written: dict[str, Any]) -> dict[str, str]:
     for scope, table in parsed.table(written, "npmScopes").items():
         values.update(source.translate(table, _REGISTRY_NAMES, source.scope_prefix(scope)))
     for url, table in parsed.table(written, "npmRegistries").items():
-        host_and_path = str(url).rpartition("//")[2].rstrip("/")
-        values.update(source.translate(table, _REGISTRY_NAMES, f"//{host_and_path}/:"))
+        values.update(source.translate(table, _REGISTRY_NAMES, source.address_prefix(url)))
     return values
 
 
