@@ -11,9 +11,13 @@ class Host(NamedTuple):
     title: str  # for messages
     prefix: str  # of its environment variables
     layouts: tuple[str, ...]  # the rows of `layouts.LAYOUTS` that its versions write
-    config_files: tuple[str, ...]  # read in a project, and in the global config folder
+    # The layout that it installs in from each version on, oldest first.
+    eras: tuple[tuple[str, tuple[int, int, int]], ...]
+    config_files: tuple[str, ...]  # read in a project; a trial writes the first
     global_config_files: tuple[str, ...]  # read in the global config folder, in this order
     dot_folders: tuple[str, ...]  # hold more config files, in a project and in the home folder
+    sdk: str = "@opencode-ai/plugin"  # the package that it installs in its config folder
+    unsure_of: str | None = None  # the versions whose layout is not known
     managed_preferences: str | None = None  # the id of its macOS configuration profile
 
     def variable(self, suffix: str) -> str:
@@ -44,10 +48,33 @@ OPENCODE = Host(
         *("config", "appdata", "npm", "packages", "flat"),
         *("macos-packages", "macos-flat", "localappdata-packages", "localappdata-flat"),
     ),
+    eras=(("flat", (0, 0, 1)), ("packages", (1, 3, 17)), ("npm", (2, 0, 0))),
     config_files=_OPENCODE_FILES,
     global_config_files=("config.json", *_OPENCODE_FILES, "cli.json"),
     dot_folders=(".opencode",),
+    unsure_of=">1.3.7 <1.3.17",
     managed_preferences="ai.opencode.managed",
+)
+
+_KILO_FILES = (
+    "kilo.json",
+    "kilo.jsonc",
+    "opencode.json",
+    "opencode.jsonc",
+    "tui.json",
+    "tui.jsonc",
+)
+
+KILO = Host(
+    name="kilo",
+    title="Kilo",
+    prefix="KILO",
+    layouts=("packages",),
+    eras=(("packages", (0, 0, 0)),),
+    config_files=_KILO_FILES,
+    global_config_files=("config.json", *_KILO_FILES),
+    dot_folders=(".kilo", ".kilocode"),
+    sdk="@kilocode/plugin",
 )
 
 HOSTS = [OPENCODE]

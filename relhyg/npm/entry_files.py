@@ -47,6 +47,13 @@ def find_missing(folder: Path, manifest: Manifest, loader: Loader) -> str | None
     return roots[0]
 
 
+def find_server(folder: Path, manifest: Manifest, loader: Loader) -> str | None:
+    """Returns the file that the loader imports first, as a path from the package's folder."""
+    preferred = [parsed.table(manifest, "exports").get(each) for each in loader.subpaths[:1]]
+    file = _locate_any(folder, _targets(preferred) or _root_targets(manifest) or ["index"])
+    return Path(os.path.relpath(file, folder)).as_posix() if file else None
+
+
 def _root_targets(manifest: Manifest) -> list[str]:
     export = manifest.get("exports")
     subpaths = parsed.table(export)

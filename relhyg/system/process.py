@@ -14,7 +14,7 @@ from typing import NamedTuple
 from relhyg.errors import RelhygError
 
 _running_pids: set[int] = set()
-_start_lock = threading.Lock()
+START_LOCK = threading.Lock()
 _is_exiting = threading.Event()
 
 
@@ -70,7 +70,7 @@ def run(
 
 def _start(argv: list[str], cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
     # Under Wine, children that start at the same moment inherit each other's pipes.
-    with _start_lock:
+    with START_LOCK:
         if _is_exiting.is_set():
             raise ProcessError("relhyg is exiting")
         child = subprocess.Popen(
@@ -109,7 +109,7 @@ def kill_all(search: bool = False) -> None:
     An interruption can come between a program's start and our note of it. So then `search` asks
     the system for all of relhyg's children, which is too slow to do after every run.
     """
-    with _start_lock:
+    with START_LOCK:
         _is_exiting.set()
     pids = set(_running_pids)
     if search:

@@ -12,6 +12,7 @@ FORK = host.Host(
     title="ForkCode",
     prefix="FORKCODE",
     layouts=("packages",),
+    eras=(("packages", (1, 0, 0)),),
     config_files=("fork.json",),
     global_config_files=("fork.json",),
     dot_folders=(".fork",),

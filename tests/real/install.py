@@ -15,6 +15,7 @@ ACTIONLINT = FOLDER / "actionlint" / "bin" / "actionlint"
 NODE_24 = FOLDER / "node-24" / "bin" / "node"  # npm 12 needs a recent Node.
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
 HOSTS = ("1.2.27", "1.19.5", "2.2.5")
+KILO = "7.7.9"
 PLUGINS = (
     "opencode-swarm@5.1.0",
     "opencode-gemini-auth@1.3.8",
@@ -60,12 +61,15 @@ def path_with_npm(name, folder):
 
 def host_package(version):
     system = f"linux-{'arm64' if _ARM else 'x64'}"
+    if version == KILO:
+        return f"@kilocode/cli-{system}"
     return f"opencode-{system}" if version.startswith("1.") else f"@opencode/cli-{system}"
 
 
 def host_binary(version):
     name = host_package(version)
-    return folder_of(f"{name}@{version}") / "node_modules" / name / "bin" / "opencode"
+    program = "kilo" if version == KILO else "opencode"
+    return folder_of(f"{name}@{version}") / "node_modules" / name / "bin" / program
 
 
 def install(spec):
@@ -107,7 +111,7 @@ def collect_wheels():
 def main():
     if sys.platform != "linux" or not all(map(shutil.which, ("npm", "unshare", "micromamba"))):
         sys.exit("The real tests need Linux with npm, unshare and micromamba.")
-    hosts = (f"{host_package(version)}@{version}" for version in HOSTS)
+    hosts = (f"{host_package(version)}@{version}" for version in (*HOSTS, KILO))
     for spec in (*hosts, *PLUGINS, *(spec for spec, _ in TOOLS.values())):
         install(spec)
     if not ACTIONLINT.exists():

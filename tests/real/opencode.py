@@ -1,9 +1,9 @@
-"""Starts a real OpenCode. It calls out by default, so it runs only where it cannot."""
+"""Starts a real OpenCode or Kilo. It calls out by default, so it runs only where it cannot."""
 
 import os
 import subprocess
 
-from tests.real.install import host_binary
+from tests.real.install import KILO, host_binary
 from tests.support.isolation import is_isolated
 
 _SWITCHED_OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
@@ -14,26 +14,28 @@ class OpenCode:
         self.version = version
         self._scratch = home.path.parent
         self._loaded = self._scratch / "loaded.txt"
-        self.env = {f"OPENCODE_DISABLE_{name}": "1" for name in _SWITCHED_OFF} | {
+        self.name = "kilo" if version == KILO else "opencode"
+        self.program = host_binary(version)
+        self.env = {f"{self.name.upper()}_DISABLE_{name}": "1" for name in _SWITCHED_OFF} | {
             "HOME": str(home.path),
             "TMPDIR": str(self._scratch),
             "PATH": os.defpath,
             "LOADED": str(self._loaded),
             "NPM_CONFIG_REGISTRY": registry.url,
         }
-        for sdk in ("@opencode-ai/plugin", "@opencode/plugin"):
+        for sdk in ("@opencode-ai/plugin", "@opencode/plugin", "@kilocode/plugin"):
             registry.publish_library(sdk, version)
 
     def spawn(self, *arguments, cwd=None):
         """With no arguments: a start that installs what is missing, loads all plugins and ends."""
         assert is_isolated(), "run this through scripts/test --real"
-        is_first = self.version.startswith("1.")
+        is_first = not self.version.startswith("2.")
         start = (
             ("debug", "config") if is_first else ("api", "--standalone", "GET", "/api/integration")
         )
         self._loaded.write_text("")
         with open(self._scratch / "host.log", "a") as log:
-            command = [host_binary(self.version), *(arguments or start)]
+            command = [self.program, *(arguments or start)]
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             return subprocess.Popen(command, env=self.env, cwd=cwd, **streams)
 

@@ -21,7 +21,7 @@ def plugin_files(name, version, **manifest):
         "package.json": json.dumps(package | {"main": "index.js"} | manifest),
         "index.js": f"""import fs from "node:fs"
 export const announce = async () => {{
-  fs.appendFileSync(process.env.LOADED, "{name} {version}\\n")
+  if (process.env.LOADED) fs.appendFileSync(process.env.LOADED, "{name} {version}\\n")
   return {{}}
 }}
 """,

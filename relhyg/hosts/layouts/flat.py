@@ -30,6 +30,7 @@ class BunTree:
     traits = Traits(
         Loader(subpaths=(), falls_back_to_index=True),
         installs_with_npm=False,
+        takes_options=False,
         has_install_lock=False,  # These hosts lock only within their own process.
         manifest_shows_plugins=False,
         # bun.lock comes first: until package.json loses its line, the host loads the old copy.

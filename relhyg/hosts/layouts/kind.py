@@ -85,8 +85,9 @@ class Traits(NamedTuple):
     loader: Loader
     installs_with_npm: bool = True  # so npm's cache and its `offline` setting apply
     has_install_lock: bool = True
+    takes_options: bool = True  # A config can give a plugin options.
     checks_engines: bool = False  # It skips a plugin whose `engines.opencode` excludes it.
-    has_service: bool = False  # A background service keeps plugins loaded.
+    has_service: bool = False  # It has OpenCode 2's background service, API and plugin shape.
     manifest_shows_plugins: bool = True  # No dependency can be mistaken for an entry.
     root_is_the_users: bool = False  # so it may well be a git checkout
     # The files that would pin a purged entry, each with the tables that have a line for it.
