@@ -146,7 +146,7 @@ def ship(repo, real, github, relhyg):
     return run
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(13))
 def test_notes_go_where_release_please_lists_their_changes(repo, real, ship, seed):
     rng = random.Random(seed)
     packages = generate(repo, rng)
@@ -174,6 +174,10 @@ def test_notes_go_where_release_please_lists_their_changes(repo, real, ship, see
         assert {release["tag"] for release in releases} == tags
         for release in releases:
             assert notes_in(release) == expected(release["notes"], {release["path"]})
+        # release-please counts on something else to tag the packages that it skips.
+        for path in bumped:
+            if by_path[path].skips_release:
+                repo.git("tag", by_path[path].tag_prefix + after[path])
 
 
 def test_a_pull_request_with_some_of_the_labels_is_no_release(repo, real):

@@ -49,7 +49,7 @@ PIECES = (
     *("[^1]", "[^1]: footnote", "[up](../a.md)", "![x](y.png)", "**", "_", "\0", "\x1b[31m", "\r"),
     *("Fixes #12", "closes team/demo#3", "@nobody", "&#64;nobody", "\u202e", "\U0001f600", "é"),
     *("``", "`a", "b`", ":-", "a|b\n-|-", "BEGIN_COMMIT_OVERRIDE", "<img src=x.png>"),
-    *("## Test plan", "## Migration\nNone", "Breaking changes: none"),
+    *("## Test plan", "## Migration\nNone", "Migration: none"),
     *("x|y|<details>", "[ref]: /open(", "- [x] "),
     "This release is too large to preview in the pull request body; View the full release notes"
     " here: anywhere",

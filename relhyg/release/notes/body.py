@@ -25,9 +25,14 @@ class _NotesBlock(NamedTuple):
 
 def disarm(notes: str) -> str:
     """Respells any text that would pass for a marker, or that would steer release-please."""
-    notes = _MARKER_NAME.sub(r"\1-\2", notes)
-    notes = _DIRECTIVE.sub("BEGIN\N{WORD JOINER}_", notes)
-    return _OVERFLOW.sub("too\N{NO-BREAK SPACE}", notes)
+    # On a long page, a plain search is several times quicker than a pattern.
+    if "custom-release-notes:" in notes:
+        notes = _MARKER_NAME.sub(r"\1-\2", notes)
+    if "BEGIN_" in notes:
+        notes = _DIRECTIVE.sub("BEGIN\N{WORD JOINER}_", notes)
+    if "too large to preview" in notes:
+        notes = _OVERFLOW.sub("too\N{NO-BREAK SPACE}", notes)
+    return notes
 
 
 def without_notes(body: str) -> str:

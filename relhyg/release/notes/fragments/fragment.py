@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 SIZE_LIMIT = 256 * 1024
 NESTING_LIMIT = 100
 PLACEHOLDER = "Replace this line with what changed for users, why, and any upgrade step."
-# A line that opens more quotes and lists than the limit.
-_TOO_DEEP = re.compile(rf"^(?:[ \t]*+(?:>|(?:[-+*]|\d+\.) )){{{NESTING_LIMIT + 1}}}")
+# A line that opens more quotes and lists than the limit. `\n` is quicker to find than `^`.
+_TOO_DEEP = re.compile(rf"\n(?:[ \t]*+(?:>|(?:[-+*]|\d+\.) )){{{NESTING_LIMIT + 1}}}")
 
 
 class EmptyFragment(FileError):
@@ -158,6 +158,4 @@ def _decode(path: str, data: bytes) -> str:
 
 
 def _is_nested_too_deep(body: str) -> bool:
-    """Only a long line can be, and trying those is far quicker than searching the whole text."""
-    long_lines = [line for line in body.split("\n") if len(line) > NESTING_LIMIT]
-    return any(_TOO_DEEP.match(line) for line in long_lines)
+    return _TOO_DEEP.search(f"\n{body}") is not None

@@ -21,7 +21,8 @@ _NOT_A_FRAGMENT = re.compile(
       thumbs\.db | desktop\.ini | codeowners | owners
     | (?:readme(?:\.[a-z_-]+)? | _?template)\.md | readme
     # Instructions for people and coding agents. In lower case, these could be a note's topic.
-    | (?-i:AGENTS? | CLAUDE | GEMINI | QWEN | CRUSH | WARP | CONVENTIONS | CONTRIBUTING | SKILL)
+    | (?-i:(?=[A-Z]))
+      (?:agents? | claude | gemini | qwen | crush | warp | conventions | contributing | skill)
       (?:\.local | \.override)? \.md
     | copilot-instructions\.md | .*\.instructions\.md
     | \.(?!.*\.md$).*                     # hidden files, such as .gitkeep

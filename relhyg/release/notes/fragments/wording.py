@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 _LONGEST_PHRASE = 80
+_MOST_WORDS = 4  # in a stock heading
 _WORD = re.compile(r"[^\W_]+")
 _JOINER = re.compile(r"[/&,+]| and | or ")
 
@@ -43,6 +44,7 @@ _EXCEPTION = r"\b(?:except|other than|apart from|aside from|besides)\b"
 _SENTENCE_END = re.compile(r"[.,;:!(\u2013\u2014](?:\s|$)|[(\u2013\u2014]| -+ |\n\s*[-*\n]")
 
 
+@lru_cache(maxsize=256)  # Several checks ask about the same heading in turn.
 def words(text: str) -> str:
     """Returns the words in lower case, without punctuation or markup: `**N/A**` is `n a`."""
     return " ".join(_WORD.findall(text.casefold()))
@@ -52,7 +54,11 @@ def _consists_of(pattern: str, heading: str) -> bool:
     """A heading may join several phrases, as "Migration / breaking changes" does."""
     if len(heading) > _LONGEST_PHRASE:
         return False
-    return all(re.fullmatch(pattern, words(part)) for part in _JOINER.split(heading.lower()))
+    for part in _JOINER.split(heading.lower()):
+        phrase = words(part)
+        if phrase.count(" ") >= _MOST_WORDS or not re.fullmatch(pattern, phrase):
+            return False
+    return True
 
 
 @lru_cache(maxsize=256)
@@ -91,6 +97,8 @@ def is_about_breaking(heading: str) -> bool:
 def says_nothing(text: str) -> bool:
     """Whether the text is empty or a bare "None". With any explanation, it says something."""
     text = text.strip()
+    if not text:
+        return True
     if len(text) > _LONGEST_PHRASE or any(mark in text for mark in "`[<"):
         return False
     plain = words(text)
@@ -107,5 +115,8 @@ def reports_a_break(text: str) -> bool:
     first_sentence = opening.partition(". ")[0]
     if re.search(_EXCEPTION, words(first_sentence)):
         return True
+    first_line = opening.partition("\n")[0]
+    if words(first_line) and says_nothing(first_line):
+        return False
     first_clause = _SENTENCE_END.split(opening, maxsplit=1)[0]
     return re.match(_DENIAL, words(first_clause)) is None

@@ -57,10 +57,8 @@ def _may_be_ambiguous(document: Document) -> bool:
     # The search for one character is far quicker than that for two.
     if "]" in text and "]:" in text:
         return True
-    if "<" in text:
-        without_code = [(block.start, block.end, b"") for block in document.code_blocks()]
-        if "<" in document.edited(without_code):
-            return True
+    if document.has_bracket_outside_blocks():
+        return True
     if "`" not in text:
         return False
     # If code turns into prose, a mention or a closing keyword in it comes alive.

@@ -156,12 +156,19 @@ class Document:
         return [node for node in self.walk() if node.kind in kinds and not node.closes]
 
     def has_html(self) -> bool:
-        if "<" not in self.text:
+        if not self.has_bracket_outside_blocks():
             return False
         for event, _ in self._events:
             if NodeKind.HTML_LINE in event or NodeKind.INLINE_HTML in event:
                 return True
         return False
+
+    def has_bracket_outside_blocks(self) -> bool:
+        """Whether there is a `<` anywhere but in a code block. Without one there is no HTML."""
+        if "<" not in self.text:
+            return False
+        in_code = sum(self.source.count(b"<", node.start, node.end) for node in self.code_blocks())
+        return self.source.count(b"<") > in_code
 
     def definitions(self) -> dict[str, Node]:
         """The link definitions, such as `[label]: address`, by label."""

@@ -136,7 +136,7 @@ def test_types_that_other_conventions_have(lint, relhyg, project, word, own_type
 
 
 def test_instructions_are_not_fragments_but_a_note_about_agents_is(relhyg, preview, project):
-    names = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "CONTRIBUTING.md")
+    names = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "Gemini.md", "CONTRIBUTING.md")
     others = ("README.de.md", "_template.md", "copilot-instructions.md", "CODEOWNERS")
     write(project, {f"{PENDING}/{name}": "text" for name in (*names, *others)})
     write(project, {note("agents"): "# Agents"})

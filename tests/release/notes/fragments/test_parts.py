@@ -69,6 +69,7 @@ def test_the_sections_for_reviewers_are_configurable(preview, project):
         ("None, except that the flag is gone.", True),
         ("This is not backward compatible.", True),
         ("None.", False),
+        ("None\nThe default stays.", False),
         ("None. Purely additive and opt-in.", False),
         ("**None** \N{EM DASH} the default stays.", False),
         ("- None\n- The default stays", False),
