@@ -22,6 +22,21 @@ RULES = [
     "body-sections",
     "invariant-audit",
 ]
+PACKAGE_RULES = [
+    "missing-file",
+    "secret",
+    "required-path",
+    "forbidden-path",
+    "install",
+    "import",
+    "empty-entry",
+    "engines",
+    "load",
+    "dropped-tool",
+    "required-tool",
+    "setup-time",
+]
+MANAGERS = ["npm", "pnpm", "bun", "yarn"]
 
 
 class NotesSettings(NamedTuple):
@@ -68,6 +83,18 @@ class CheckPrSettings(NamedTuple):
     invariants: tuple[Invariant, ...] = ()
 
 
+class CheckPackageSettings(NamedTuple):
+    disable: tuple[str, ...] = ()
+    pack_with: str | None = None
+    required_paths: tuple[str, ...] = ()
+    forbidden_paths: tuple[str, ...] = ()
+    not_secret: tuple[str, ...] = ()
+    skip_imports: tuple[str, ...] = ()
+    plugins: tuple[str, ...] = ()
+    required_tools: tuple[str, ...] = ()
+    max_setup_ms: int | None = None
+
+
 class Pin(NamedTuple):
     package: str
     file: str
@@ -87,6 +114,7 @@ class Settings(NamedTuple):
     required_version: str | None = None
     notes: NotesSettings = NotesSettings()
     check_pr: CheckPrSettings = CheckPrSettings()
+    check_package: CheckPackageSettings = CheckPackageSettings()
     freshness: FreshnessSettings = FreshnessSettings()
 
 
@@ -107,6 +135,7 @@ def load(root: Path) -> Settings:
         _require_version(settings.required_version, mistakes)
     mistakes.extend(_notes_mistakes(settings.notes))
     mistakes.extend(_unknown_words("check-pr.disable", settings.check_pr.disable, RULES))
+    mistakes.extend(_check_package_mistakes(settings.check_package))
     mistakes.extend(_freshness_mistakes(settings.freshness))
     if mistakes:
         raise UsageError(f"{FILE}: {'; '.join(mistakes)}")
@@ -134,6 +163,12 @@ def _notes_mistakes(notes: NotesSettings) -> Iterator[str]:
         yield "notes.types needs at least one type"
     if notes.read_back_delay > 60:
         yield "notes.read-back-delay must be at most 60 seconds"
+
+
+def _check_package_mistakes(check: CheckPackageSettings) -> Iterator[str]:
+    yield from _unknown_words("check-package.disable", check.disable, PACKAGE_RULES)
+    if check.pack_with is not None:
+        yield from _unknown_words("check-package.pack-with", (check.pack_with,), MANAGERS)
 
 
 def _freshness_mistakes(freshness: FreshnessSettings) -> Iterator[str]:

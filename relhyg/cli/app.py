@@ -11,8 +11,8 @@ import typer
 from typer.core import TyperGroup
 
 from relhyg import __version__
+from relhyg.cli.commands import check_package, check_release, clean_cache, freshness, notes, restore
 from relhyg.cli.commands import check_pr as check
-from relhyg.cli.commands import check_release, clean_cache, freshness, notes, restore
 from relhyg.cli.output import masking
 from relhyg.cli.output.terminal import harmless
 from relhyg.errors import Exit, describe
@@ -42,6 +42,7 @@ app.command("clean-cache")(clean_cache.clean_cache)
 app.command("restore")(restore.restore)
 app.add_typer(notes.app, name="notes")
 app.command("check-pr")(check.check_pr)
+app.command("check-package")(check_package.check_package)
 app.command("check-release")(check_release.check_release)
 app.command("freshness")(freshness.freshness)
 

@@ -1,7 +1,7 @@
 """Turns parsed TOML into typed values, and lists every mistake instead of stopping at the first.
 
-A shape is `str`, `str | None`, `int`, `tuple[X, ...]`, `dict[str, X]`, or a NamedTuple whose
-fields have such shapes.
+A shape is `str` or `int`, which may be optional, `tuple[X, ...]`, `dict[str, X]`, or a NamedTuple
+whose fields have such shapes.
 """
 
 from typing import Any, get_args, get_origin
@@ -17,7 +17,7 @@ def convert(value: Any, shape: Any, place: str, mistakes: list[str]) -> Any:
         if isinstance(value, str):
             return value
         expected = "text in quotes"
-    elif shape is int:
+    elif shape in (int, int | None):
         if type(value) is int and value >= 0:  # `isinstance` would let `true` through.
             return value
         expected = "a whole number, 0 or more"

@@ -119,6 +119,16 @@ def is_within(version: Version, wanted: str, *, prereleases: bool = False) -> bo
     return False
 
 
+def lowest_within(wanted: str, floor: Version) -> Version | None:
+    """Returns the lowest stable version from `floor` on that a range allows, released or not."""
+    candidates = [floor]
+    for bounds in _parse_range(wanted) or []:
+        for _, limit in bounds:
+            for patch in (limit.patch, limit.patch + 1):
+                candidates.append(Version(limit.major, limit.minor, patch, True, ()))
+    return min((v for v in candidates if v >= floor and is_within(v, wanted)), default=None)
+
+
 def _allows_prerelease(bounds: list[Bound], version: Version) -> bool:
     """A range takes a prerelease only if it names one with the same major, minor and patch."""
     return any(limit.prerelease and limit[:3] == version[:3] for _, limit in bounds)

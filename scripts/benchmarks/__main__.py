@@ -3,13 +3,14 @@ import random
 import tempfile
 from pathlib import Path
 
-from scripts.benchmarks import action, cache, freshness, notes, shipped, startup
+from scripts.benchmarks import action, cache, freshness, notes, package, shipped, startup
 
 JOBS = {
     "startup": startup.run,
     "cache": cache.run,
     "notes": notes.run,
     "freshness": freshness.run,
+    "check-package": package.run,
     "check-release": shipped.run,
     "action": action.run,
 }

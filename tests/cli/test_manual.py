@@ -65,7 +65,7 @@ def test_the_example_has_every_setting_and_its_defaults_are_true(project):
         settings.load(write(project, {"relhyg.toml": example})),
         tomllib.loads(example),
     )
-    for name in ("notes", "check_pr", "freshness"):
+    for name in ("notes", "check_pr", "check_package", "freshness"):
         table = getattr(loaded, name)
         assert {key.replace("-", "_") for key in written[name.replace("_", "-")]} == set(
             table._fields

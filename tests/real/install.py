@@ -22,6 +22,8 @@ PLUGINS = (
     "opencode-wakatime@1.3.9",
     "@tarquinen/opencode-dcp@3.1.14",
 )
+# A published plugin that only check-package is tried on.
+AUTH_PLUGIN = "opencode-antigravity-auth@1.6.0"
 _ARM = platform.machine() == "aarch64"
 # Each tool's package, and its program there.
 TOOLS = {
@@ -112,7 +114,7 @@ def main():
     if sys.platform != "linux" or not all(map(shutil.which, ("npm", "unshare", "micromamba"))):
         sys.exit("The real tests need Linux with npm, unshare and micromamba.")
     hosts = (f"{host_package(version)}@{version}" for version in (*HOSTS, KILO))
-    for spec in (*hosts, *PLUGINS, *(spec for spec, _ in TOOLS.values())):
+    for spec in (*hosts, *PLUGINS, AUTH_PLUGIN, *(spec for spec, _ in TOOLS.values())):
         install(spec)
     if not ACTIONLINT.exists():
         from_conda(ACTIONLINT.parents[1], "actionlint")
