@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from relhyg.freshness.assess import AssessedDependency
@@ -29,6 +29,7 @@ class UpdateCommands(NamedTuple):
 
     within_range: str | None = None  # takes every update that the declared ranges allow
     beyond_range: str | None = None  # takes the most urgent update that its range excludes
+    after_editing: str | None = None  # stands in for it where the range must be raised by hand
 
 
 def commands(manager: str, worst_first: Sequence[AssessedDependency]) -> UpdateCommands:
@@ -36,18 +37,26 @@ def commands(manager: str, worst_first: Sequence[AssessedDependency]) -> UpdateC
     within_range = None
     if any(versions.is_above(each.standing.wanted, each.dependency.locked) for each in managed):
         within_range = _WITHIN_RANGE[manager]
-    return UpdateCommands(within_range, _first_beyond_range(manager, managed))
+
+    excluded = [each for each in managed if _range_excludes_update(each)]
+    for each in excluded:
+        if each.standing.latest and _is_plainly_declared(each.dependency):
+            words = _taking(manager, each.dependency, each.standing.latest)
+            return UpdateCommands(within_range, " ".join(_quoted(word) for word in words))
+    if excluded:
+        program = "yarn" if manager == YARN_CLASSIC else manager
+        return UpdateCommands(within_range, after_editing=f"{program} install")
+    return UpdateCommands(within_range)
 
 
-def _first_beyond_range(manager: str, assessed: Iterable[AssessedDependency]) -> str | None:
-    for each in assessed:
-        dependency = each.dependency
-        latest = each.standing.latest
-        if not latest or not versions.is_above(latest, dependency.locked or each.standing.wanted):
-            continue
-        if not admits(dependency.spec, latest) and _is_plainly_declared(dependency):
-            return " ".join(_quoted(word) for word in _taking(manager, dependency, latest))
-    return None
+def _range_excludes_update(assessed: AssessedDependency) -> bool:
+    """A peer's range is a promise to users, which no install should widen."""
+    dependency = assessed.dependency
+    latest = assessed.standing.latest
+    if latest is None or dependency.kind == PEER:
+        return False
+    is_update = versions.is_above(latest, dependency.locked or assessed.standing.wanted)
+    return is_update and not admits(dependency.spec, latest)
 
 
 def _quoted(word: str) -> str:
@@ -60,8 +69,6 @@ def _quoted(word: str) -> str:
 
 def _is_plainly_declared(dependency: Dependency) -> bool:
     """A command would replace a catalog entry, a patch or an alias, and lose to an override."""
-    if dependency.kind == PEER or dependency.spec.kind is Kind.TAG:
-        return False
     if dependency.name.startswith("-") or dependency.workspace.startswith("-"):
         return False  # It would be read as a flag.
     return dependency.written.strip() == dependency.spec.selector and not dependency.remark

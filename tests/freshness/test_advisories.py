@@ -164,3 +164,13 @@ def test_only_its_own_id_silences_an_advisory(project, registry, freshness):
     assert freshness(*GATE).code == 0
     registry.advise("a", "1.0.0", "low")
     assert freshness(*GATE, "--refresh").code == 1
+
+
+def test_an_invalid_name_in_the_lockfile_costs_only_its_own_check(project, freshness):
+    packages = {
+        "node_modules/a": {"version": "1.0.0", "name": "a\ud83d"},
+        "node_modules/@s/b": {"version": "1.0.0"},
+    }
+    write(project, {"package-lock.json": {"lockfileVersion": 3, "packages": packages}})
+    result = freshness(*GATE)
+    assert (result.code, result.column("advisories")) == (1, {"a": None, "@s/b": []})

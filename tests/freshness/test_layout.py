@@ -120,14 +120,19 @@ def test_the_page_shows_what_ships_and_folds_the_rest(many, relhyg):
     (shown,) = page.findall("body/table/tbody")
     (folded,) = page.findall("body/details/table/tbody")
     assert (len(shown), len(folded)) == (4, 20)
-    assert {mark.text for mark in shown.iter("strong")} == {"1 major !"}
+    assert {mark.text for mark in shown.iter("strong")} == {"1\xa0major\xa0!"}
 
 
-@pytest.mark.parametrize("written", ["npm:a@^1", "latest", "*"])
-def test_no_command_is_offered_that_would_do_harm_or_nothing(project, registry, freshness, written):
+@pytest.mark.parametrize(
+    ("written", "is_by_hand"),
+    [("npm:a@^1", True), ("catalog:", True), ("next", False), ("*", False)],
+)
+def test_no_command_would_do_harm_or_nothing(project, registry, relhyg, written, is_by_hand):
     publish(registry, "a")
-    lock(project, {"a": "1.0.0"}, {"a": written})
-    assert freshness().json["commands"]["beyond_range"] is None
+    lock(project, {"a": "1.0.0"}, {"a": written}, catalog={"a": "^1"})
+    out = relhyg("freshness").out
+    assert "a@" not in out
+    assert out.endswith("then:\n  npm install\n") == is_by_hand
 
 
 def test_a_folders_name_stays_one_word_in_a_command(project, registry, freshness):

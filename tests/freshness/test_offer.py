@@ -109,8 +109,9 @@ def test_a_lockfile_that_cannot_be_read_leaves_them_unknown(ranges, project, fre
     assert set(freshness().column("state").values()) == {"unknown"}
 
 
-def test_a_peer_that_is_not_installed_is_not_unknown(ranges, project, freshness):
+def test_a_peer_that_is_not_installed_is_not_unknown(ranges, project, freshness, relhyg):
     lock(project, {}, {"wide": ">=1", "old": "^1"}, "peerDependencies")
     result = freshness("--fail-on", "behind", "--fail-on", "unknown")
     assert result.column("state") == {"wide": "current", "old": "major"}
     assert (result.code, result.rules) == (0, ["support"])
+    assert "### Peer ranges that exclude" in relhyg("freshness", "--format", "markdown").out

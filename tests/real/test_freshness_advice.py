@@ -111,7 +111,7 @@ def test_the_commands_do_what_they_say(home, project, registry, freshness, manag
         run(manager, freshness().json["commands"]["beyond_range"])
     after = freshness()
     assert set(after.column("locked").values()) == {"2.0.0"}
-    assert after.json["commands"] == {"within_range": None, "beyond_range": None}
+    assert set(after.json["commands"].values()) == {None}
     specs = {"top": "^2.0.0", "@s/inner": "^2.0.0", "tool": "~2.0.0", "exact": "2.0.0"}
     assert after.column("spec") == specs
     assert len(after.json["dependencies"]) == len(names)

@@ -17,6 +17,7 @@ _WIDE_STEPS = (
     {"Where": 28, "Package": 40},
     {BAR: 0},
     {"Locked": 10, "Wanted": 10, "Latest": 10},
+    {"Package": 34},
     {"Where": 20},
     {"Package": 30},
 )

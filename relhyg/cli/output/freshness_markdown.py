@@ -38,7 +38,7 @@ def page(report: FreshnessReport, everything: bool) -> str:
 
 
 def _legend(max_minors: int) -> str:
-    threshold = f"a breaking update, or more minor versions than {max_minors}"
+    threshold = f"a breaking update, or over {max_minors} minor versions behind"
     links = "Linked names lead to release notes."
     return f"**!** marks what is past the threshold: {threshold}. {links}\n\n"
 
@@ -84,6 +84,7 @@ def _cells(line: FreshnessLine) -> dict[str, str]:
     exposure = line.assessed.exposure
     cells = {heading: _text(text) for heading, text in line.cells.items()}
     cells["Package"] = _link(line.cells["Package"], line.assessed.standing.release_notes)
+    cells["Behind"] = cells["Behind"].replace(" ", "&nbsp;")
     if line.is_past_threshold:
         cells["Behind"] = f"**{cells['Behind']}**"
     if exposure.advisories:

@@ -12,6 +12,7 @@ from relhyg.freshness import judge, wording
 from relhyg.freshness.assess import AssessedDependency, Staleness
 from relhyg.freshness.judge import FreshnessReport
 from relhyg.freshness.project.declared import PIN
+from relhyg.freshness.project.manifests import PEER
 from relhyg.freshness.use import Use
 from relhyg.freshness.wording import DAYS_IN_YEAR
 from relhyg.settings import FAILURES
@@ -29,6 +30,7 @@ class FreshnessGroup(StrEnum):
     VULNERABLE = "Vulnerable"
     DEPRECATED = "Deprecated"
     PAST_THRESHOLD = "Past the threshold"
+    UNSUPPORTED = "Peer ranges that exclude the latest release"
     WITHIN_THRESHOLD = "Within the threshold"
     HELD_BACK = "Held back by the minimum release age"
     UNKNOWN = "Could not be checked"
@@ -118,6 +120,9 @@ def next_steps(report: FreshnessReport) -> dict[str, str]:
         steps[f"To take every update within range{where}:"] = report.commands.within_range
     if report.commands.beyond_range:
         steps[f"To take one beyond its range{where}:"] = report.commands.beyond_range
+    elif report.commands.after_editing:
+        edit = "raise the range in its catalog, alias, patch or override"
+        steps[f"To take one beyond its range, {edit}; then{where}:"] = report.commands.after_editing
     return steps
 
 
@@ -164,6 +169,8 @@ def _group_of(assessed: AssessedDependency, report: FreshnessReport) -> Freshnes
         return FreshnessGroup.PAST_THRESHOLD
     if is_fine:
         return FreshnessGroup.HELD_BACK
+    if assessed.dependency.kind == PEER and assessed.dependency.locked is None:
+        return FreshnessGroup.UNSUPPORTED
     return FreshnessGroup.WITHIN_THRESHOLD
 
 

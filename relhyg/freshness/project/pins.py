@@ -54,7 +54,7 @@ def _batches(root: Path, pin: Pin, unreadable: list[FileError]) -> Iterator[dict
         except FileError as error:
             unreadable.append(error)
             continue
-        texts[path] = text.replace("\r\n", "\n")
+        texts[path] = files.with_line_feeds(text)
         size += len(text)
         if size > SIZE_LIMIT:
             yield texts
@@ -120,7 +120,7 @@ def _versions(text: str, matches: Sequence[GroupMatch]) -> Iterator[tuple[str, i
         if versions.parse(found):
             line += text.count("\n", counted_up_to, offset)
             counted_up_to = offset
-            yield found.lstrip("v"), line
+            yield found.strip().lstrip("=v"), line
 
 
 def _default_search(package: str, text: str) -> list[GroupMatch]:

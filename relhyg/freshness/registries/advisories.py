@@ -8,7 +8,7 @@ import msgspec
 
 from relhyg.errors import RelhygError
 from relhyg.freshness.registries.lookup import SILENCE_SECONDS, LookupMode
-from relhyg.npm import digest
+from relhyg.npm import digest, spec
 from relhyg.npm.digest import AnswerStore
 from relhyg.npm.routing.routes import Registries, Route
 from relhyg.system import http, parallel
@@ -78,6 +78,8 @@ def begin(
         route = registries.route(release.package)
         if isinstance(route, RelhygError):
             answers[release] = AdvisoryAnswer(failure=str(route))
+        elif not spec.is_name(release.package):
+            answers[release] = AdvisoryAnswer(failure="the lockfile has an invalid name for it")
         else:
             by_route.setdefault(route._replace(withheld=None), []).append(release)
 

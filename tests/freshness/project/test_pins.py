@@ -31,3 +31,10 @@ def test_a_pattern_reads_every_batch_and_runs_no_code_of_the_project(
     write(project, {"package.json": {}, **files})
     found = [(row["path"], row["line"], row["locked"]) for row in freshness().json["dependencies"]]
     assert found == [(f"src/{n}.ts", n + 1, f"1.{n}.0") for n in range(3)]
+
+
+@pytest.mark.parametrize("text", ["x\rcopy of 1.0.0\r", "x\ncopy of v1.0.0  \n"])
+def test_line_ends_and_trailing_spaces_do_not_matter(project, freshness, text):
+    write(project, {"package.json": {}, "VERSION": text, "relhyg.toml": pin("^copy of (.+)$")})
+    (row,) = freshness().json["dependencies"]
+    assert (row["locked"], row["line"]) == ("1.0.0", 2)
