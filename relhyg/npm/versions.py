@@ -50,6 +50,7 @@ class Bound(NamedTuple):
     limit: Version
 
 
+@lru_cache(maxsize=16384)  # Packages have most of their version numbers in common.
 def parse(text: str | None) -> Version | None:
     """Returns None for anything that is not one exact version."""
     if not text or len(text) > MAX_LENGTH:

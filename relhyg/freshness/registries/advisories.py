@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from relhyg.errors import RelhygError
-from relhyg.freshness.registries.lookup import SILENCE_SECONDS, LookupMode
+from relhyg.freshness.registries.lookup import SILENCE_SECONDS, LookupMode, cache_key
 from relhyg.npm import digest, spec
 from relhyg.npm.digest import AnswerStore
 from relhyg.npm.routing.routes import Registries, Route
@@ -126,8 +126,7 @@ class _RegistryAudit:
         self._releases = releases
         self._store = store
         self._now = now
-        # An answer that came through another proxy, or unverified, is not the registry's.
-        self._key = f"{route.address.url} {route.network}"
+        self._key = cache_key(route)
 
     def without_asking(self, mode: LookupMode) -> AdvisoryAnswers | None:
         """Returns the remembered answers, or None if the registry must be asked."""

@@ -1,7 +1,9 @@
 """Looks each package up once: in the digests on disk, or else in its registry."""
 
+import hashlib
 import time
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from relhyg.errors import RelhygError
@@ -9,6 +11,7 @@ from relhyg.npm.digest import Digest, DigestStore
 from relhyg.npm.packument import Packument
 from relhyg.npm.routing.routes import Registries, Route
 from relhyg.system import parallel
+from relhyg.system.http import Network
 from relhyg.system.machine import Machine
 
 THREADS = 48
@@ -49,7 +52,7 @@ def answers(
         if isinstance(route, RelhygError):
             yield package, route
             continue
-        cached = store.read(_cache_key(route, package))
+        cached = store.read(cache_key(route, package))
         if cached and _is_recent(cached, mode, now) and _is_enough(cached, latest_is_enough):
             yield package, cached
         elif mode.offline:
@@ -60,9 +63,15 @@ def answers(
         yield from _fetch_all(due, store, now, mode.deadline)
 
 
-def _cache_key(route: Route, package: str) -> str:
-    # An answer that came through another proxy, or unverified, must not pass for the registry's.
-    return f"{route.address.of(package)} {route.network}"
+def cache_key(route: Route, package: str = "") -> str:
+    """An answer that came through another proxy, or unverified, is kept apart from the rest."""
+    return f"{route.address.of(package)} {_fingerprint(route.network)}"
+
+
+@cache
+def _fingerprint(network: Network) -> str:
+    """The settings can hold a whole bundle of certificates, too much to hash for each package."""
+    return hashlib.sha256(repr(network).encode()).hexdigest()
 
 
 def _is_recent(cached: Digest, mode: LookupMode, now: float) -> bool:
@@ -96,7 +105,7 @@ def _fetch_all(
             digest = refresher.whole(route.address, package, cached)
         else:
             digest = refresher.refresh(route.address, package, cached, latest_is_enough)
-        store.write(_cache_key(route, package), digest)
+        store.write(cache_key(route, package), digest)
         return digest
 
     return parallel.gather(fetch, due, deadline, THREADS)
