@@ -8,12 +8,23 @@ from pathlib import Path
 import pytest
 
 from relhyg.formats import yaml
-from tests.real.install import ACTIONLINT, ROOT, WHEELS
+from tests.real.install import ACTIONLINT, HOSTS, ROOT, WHEELS, host_binary
 from tests.support.disk import write
+from tests.support.github import TOKEN
 from tests.support.project import lock
 from tests.support.repo import Repo, note
 
 BIN = Path(sys.executable).parent
+# It fails to load if it, or any process above it, holds the job's token.
+PLUGIN = """
+import fs from "node:fs"
+for (let pid = process.pid; pid > 1; ) {
+  if (fs.readFileSync(`/proc/${pid}/environ`, "utf8").includes("TOKEN")) throw Error("a leak")
+  pid = Number(fs.readFileSync(`/proc/${pid}/status`, "utf8").match(/PPid:\\s*(\\d+)/)[1])
+}
+export default async () => ({ tool: { greet: { description: "Greets", args: {}, execute() {} } } })
+""".replace("TOKEN", TOKEN)
+DESCRIBED = {"name": "demo", "version": "0.0.0", "type": "module", "main": "index.js"}
 
 
 @pytest.fixture
@@ -51,7 +62,8 @@ def action(source, project, tmp_path):
         env |= {"GITHUB_ACTION_PATH": str(source.path), "RUNNER_TEMP": str(runner)}
         files = {"EVENT_PATH": "event", "OUTPUT": "output", "STEP_SUMMARY": "summary"}
         env |= {f"GITHUB_{name}": str(runner / file) for name, file in files.items()}
-        code = subprocess.call(["bash", "-eo", "pipefail", "-c", step["run"]], cwd=project, env=env)
+        script = write(runner, {"step.sh": step["run"]}) / "step.sh"
+        code = subprocess.call(["bash", "-eo", "pipefail", script], cwd=project, env=env)
         outputs = dict(line.split("=") for line in (runner / "output").read_text().splitlines())
         assert outputs.keys() <= described["outputs"].keys()
         assert outputs["exit-code"] == str(code)
@@ -83,6 +95,14 @@ def test_two_releases_through_the_action(repo, github, registry, action):
         "chore: files", {f"{name}.py": "raise SystemExit(9)" for name in ("venv", "relhyg", "pip")}
     )
     assert failed_rules("check-release") == []
+
+    check_package = f"check-package --host {host_binary(HOSTS[1])} --require-tool greet"
+    described = DESCRIBED | {"files": ["index.js"], "scripts": {"prepack": "node index.js"}}
+    repo.commit("feat: a plugin", {"package.json": described, "index.js": PLUGIN})
+    write(repo.path, {"index.js": "export default async () => { throw Error('broken') }"})
+    assert failed_rules(check_package) == ["load", "required-tool"]
+    repo.git("restore", "index.js")
+
     for number, version in enumerate(("1.0.0", "1.1.0"), 1):
         tag = f"v{version}"
         outputs, summary = propose("topic", {"src/a.js": version})
@@ -104,6 +124,7 @@ def test_two_releases_through_the_action(repo, github, registry, action):
         assert failed_rules("check-release") == ["notes"]
         assert action("notes update-release", tag=tag)[0]["updated"] == "1"
         assert failed_rules("check-release") == ["published"]
+        assert failed_rules(check_package) == []
         registry.publish_library("demo", version, tag="next")
         assert failed_rules("check-release") == ["dist-tag"]
         registry.packuments["demo"]["dist-tags"]["latest"] = version
