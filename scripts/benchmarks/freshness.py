@@ -141,9 +141,10 @@ def _beside_peers(folder, registry, rng, runs):
         if cold:
             floor = _floor(command("freshness", ours, "npm", cold), *start_up, registry)
             measure.show(case, floor)
-            measure.show(
-                case, text, floor._replace(label="that floor"), 1.1 if count > 20 else None
-            )
+            # The floor is the fallback target, for a machine on which the first cannot be met.
+            is_missed = count > 20 and text.seconds > target * npm.seconds
+            fallback = 1.1 if is_missed else None
+            measure.show(case, text, floor._replace(label="that floor"), fallback)
         measure.show(case, text, taze, 0.33 if cold and count > 20 else None)
         measure.show(case, text, bun, 0.5)
     if count > 20:
