@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from relhyg.errors import FileError
 from relhyg.formats import jsonc, parsed, yaml
 from relhyg.system import files
 
@@ -49,10 +50,34 @@ def manifest_in(folder: Path, accepted: tuple[str, ...] = PNPM_MANIFESTS) -> str
 
 def read_workspace(root: Path, path: str, file: str) -> Workspace:
     source = root / path / file
-    text = files.with_line_feeds(files.read_text(source) or "")
-    if file.endswith(".yaml"):
-        return Workspace(path, yaml.parse(text, source), _yaml_lines(text), file)
-    return Workspace(path, jsonc.parse(text, source), jsonc.inner_lines(text), file)
+    content = files.read_text(source)
+    if content is not None and not content.strip():
+        raise FileError(source, "is empty")  # It must not pass for a package with no dependencies.
+    text = files.with_line_feeds(content or "")
+    if not file.endswith(".yaml"):
+        return Workspace(path, jsonc.parse(text, source), jsonc.inner_lines(text), file)
+    manifest = _merged(yaml.parse(text, source))
+    for kind in KINDS:
+        manifest[kind] = _merged(parsed.table(manifest, kind))
+    return Workspace(path, manifest, _yaml_lines(text), file)
+
+
+def _merged(table: dict[str, Any]) -> dict[str, Any]:
+    """Takes in the mappings that YAML's `<<` refers to. The first to have a key gives its value."""
+    merged: dict[str, Any] = {}
+    seen = set()
+    pending = [table]
+    while pending:
+        current = pending.pop()
+        if id(current) in seen:
+            continue
+        seen.add(id(current))
+        merged = current | merged
+        included = current.get("<<")
+        tables = included if isinstance(included, list) else [included]
+        pending += [each for each in reversed(tables) if isinstance(each, dict)]
+    merged.pop("<<", None)
+    return merged
 
 
 def _yaml_lines(text: str) -> dict[tuple[str, str], int]:

@@ -19,8 +19,6 @@ from relhyg.system.machine import Machine
 PNPM_WORKSPACE = "pnpm-workspace.yaml"
 _MANAGER_BY_SETTINGS_FILE = {
     PNPM_WORKSPACE: "pnpm",
-    "package.yaml": "pnpm",
-    "package.json5": "pnpm",
     "bunfig.toml": "bun",
     ".yarnrc.yml": "yarn",
     ".yarnrc": "yarn",
@@ -109,6 +107,8 @@ def _manager_name(root: Path, top: Workspace) -> str:
         return declared.name
     if with_lockfile:
         return with_lockfile[0]
+    if top.file != PACKAGE_JSON:
+        return "pnpm"
     for file, name in _MANAGER_BY_SETTINGS_FILE.items():
         if os.path.lexists(root / file):
             return name

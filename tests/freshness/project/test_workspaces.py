@@ -53,6 +53,17 @@ def test_package_yaml(project, registry, freshness, path):
     assert finding["path"].endswith("package.yaml")
 
 
+def test_package_yaml_with_merged_keys(project, freshness):
+    text = "x: &x {a: '1', b: '1'}\ny: &y {<<: *x, c: '1'}\ndependencies:\n  <<: [*y]\n  b: '2'\n"
+    write(project, {"package.yaml": text})
+    assert freshness("--offline").column("spec") == {"a": "1", "b": "2", "c": "1"}
+
+
+def test_an_empty_manifest_is_no_all_clear(project, freshness):
+    write(project, {"package.json": ""})
+    assert freshness().json["error"].endswith("package.json: is empty")
+
+
 def linked(path, **root):
     name = path.rpartition("/")[2]
     packages = {"": root, f"node_modules/{name}": {"link": True, "resolved": path}, path: {}}
