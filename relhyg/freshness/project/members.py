@@ -26,6 +26,7 @@ def matching_folders(root: Path, written: Sequence[str], manager: Manager) -> li
     if manager.name == "npm":
         patterns = _left_by_npm(patterns)
     exclusions = _exclusions(patterns, manager)
+    closed = _closed_to_yarn(patterns, manager)
 
     folders = set()
     for pattern in patterns:
@@ -36,7 +37,9 @@ def matching_folders(root: Path, written: Sequence[str], manager: Manager) -> li
         is_exempt = manager.name == "bun" and is_plain_path
         for steps in pattern.alternatives:
             for path in globs.walk(root, steps, partial(_matching_names, manager)):
-                if is_exempt or not _is_excluded(path.split("/"), steps, exclusions, manager):
+                names = path.split("/")
+                is_excluded = any(extglob.path_matches(each, names) for each in exclusions)
+                if is_exempt or not (is_excluded or _passes_through(names, steps, closed)):
                     folders.add(path)
     return sorted(folders)
 
@@ -122,21 +125,23 @@ def _matches_text(exclusion: _Pattern, other: _Pattern) -> bool:
     return False
 
 
-def _is_excluded(
-    names: list[str], found_by: list[str], exclusions: Sequence[list[str]], manager: Manager
-) -> bool:
-    for exclusion in exclusions:
-        if extglob.path_matches(exclusion, names):
-            return True
-        if manager.name == "yarn" and _stops_yarn_above(names, found_by, exclusion):
+def _closed_to_yarn(patterns: Sequence[_Pattern], manager: Manager) -> list[list[str]]:
+    """While it follows wildcards, Yarn enters no folder that an exclusion ends in by name."""
+    if manager.name != "yarn" or manager.is_below(2):
+        return []
+    closed = []
+    for pattern in patterns:
+        if pattern.is_exclusion and not pattern.text.endswith("/"):
+            closed += [
+                each for each in pattern.alternatives if each and extglob.is_literal(each[-1])
+            ]
+    return closed
+
+
+def _passes_through(names: list[str], found_by: list[str], closed: Sequence[list[str]]) -> bool:
+    """Whether a path enters a closed folder after the first wildcard of its pattern."""
+    start = len(list(takewhile(extglob.is_literal, found_by)))
+    for depth in range(start + 1, len(names)):
+        if any(extglob.path_matches(each, names[:depth]) for each in closed):
             return True
     return False
-
-
-def _stops_yarn_above(names: list[str], found_by: list[str], exclusion: list[str]) -> bool:
-    """While it follows wildcards, Yarn enters no folder that an exclusion ends in by name."""
-    if not exclusion or not extglob.is_literal(exclusion[-1]):
-        return False
-    start = len(list(takewhile(extglob.is_literal, found_by)))
-    depths = range(start + 1, len(names))
-    return any(extglob.path_matches(exclusion, names[:depth]) for depth in depths)

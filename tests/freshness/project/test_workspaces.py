@@ -32,6 +32,7 @@ importers:
         (PNPM, "p/(a|old)", "a old"),
         (YARN_1, "p/* !p/old", "a old"),
         (YARN_4, "p/** !p/old", "a"),
+        (YARN_4, "p/** !p/old/", "a old/in"),
         (YARN_4, "p/* !p", "a old"),
     ],
 )
