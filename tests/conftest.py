@@ -61,6 +61,7 @@ def home(tmp_path, monkeypatch):
     project.mkdir()
     # Until a test starts a registry, this keeps every program from its default one.
     env = scratch_env(path) | {"NPM_CONFIG_REGISTRY": "http://127.0.0.1:1/"}
+    env["NPM_CONFIG_GLOBALCONFIG"] = str(tmp_path / "no-npmrc")  # not this machine's etc/npmrc
     for name in [name for name in os.environ if not name.startswith(("PYTEST", "WINE"))]:
         monkeypatch.delenv(name)
     for name, value in env.items():

@@ -55,6 +55,7 @@ def use_own_node(prefix, manager, monkeypatch):
     shutil.copy(install.NODE_24, prefix / "bin" / "node")
     (prefix / "lib").symlink_to(install.NODE_24.parents[1] / "lib")
     monkeypatch.setenv("PATH", path)
+    monkeypatch.delenv("NPM_CONFIG_GLOBALCONFIG")
 
 
 def ask_both(project, manager, registries, freshness):

@@ -68,6 +68,7 @@ class Registries:
         self._default = DefaultRegistry(manager, machine)
         self._trusted = TrustedHosts(self._sources, allowed_hosts, self._default, machine)
         self._routes: dict[tuple[str, str], Route | RelhygError] = {}
+        self._networks: dict[bool, tuple[http.Network, str | None]] = {}
 
     def route(self, package: str) -> Route | RelhygError:
         """Returns the way to a package's registry, or the reason why there is none."""
@@ -104,7 +105,9 @@ class Registries:
         has_path = urlsplit(address.url).path != "/"
         has_secret_path = has_path and not self._is_written_in_project(registry.url)
         carries_secret = any(address.credential) or has_secret_path
-        network, withheld_proxy = self._network(carries_secret)
+        if carries_secret not in self._networks:
+            self._networks[carries_secret] = self._network(carries_secret)
+        network, withheld_proxy = self._networks[carries_secret]
         return Route(address, network, withheld_credential or withheld_proxy)
 
     def _registry_setting(self, key: str) -> _RegistrySetting | None:

@@ -56,6 +56,7 @@ def test_the_global_npmrc(tmp_path, home, registry, private, freshness, clean, m
         program(write(tmp_path / "npm", own) / "bin" / "cli.js")
         node.with_name("npm").symlink_to(tmp_path / "npm" / "bin" / "cli.js")
     monkeypatch.setenv("PATH", f"{on_path.parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.delenv("NPM_CONFIG_GLOBALCONFIG")
     write(tmp_path, {file: f"@s:registry={private.url}"})
 
     assert freshness().column("latest") == {"@s/a": "1.0.0"}
