@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from relhyg.cli import app
 from relhyg.system import known_secrets
 from relhyg.system.machine import Machine
+from tests.support import programs
 from tests.support.github import GitHub
 from tests.support.home import Home, scratch_env
 from tests.support.registry import Registry
@@ -53,8 +54,18 @@ def pytest_ignore_collect(collection_path, config):
     return left_out.get(collection_path.name) or None
 
 
+@pytest.fixture(scope="session")
+def path_without_hosts(tmp_path_factory):
+    return programs.path_without(programs.HOSTS, tmp_path_factory.mktemp("programs"))
+
+
+@pytest.fixture(scope="session")
+def path_without_installers(tmp_path_factory):
+    return programs.path_without((*programs.HOSTS, "npm"), tmp_path_factory.mktemp("programs"))
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(request, tmp_path, monkeypatch, path_without_hosts, path_without_installers):
     """Every test gets a scratch home and working folder, and a bare environment."""
     path, project = tmp_path / "home", tmp_path / "project"
     path.mkdir()
@@ -62,6 +73,8 @@ def home(tmp_path, monkeypatch):
     # Until a test starts a registry, this keeps every program from its default one.
     env = scratch_env(path) | {"NPM_CONFIG_REGISTRY": "http://127.0.0.1:1/"}
     env["NPM_CONFIG_GLOBALCONFIG"] = str(tmp_path / "no-npmrc")  # not this machine's etc/npmrc
+    is_real = request.path.parent.name == "real"
+    env["PATH"] = path_without_hosts if is_real else path_without_installers
     for name in [name for name in os.environ if not name.startswith(("PYTEST", "WINE"))]:
         monkeypatch.delenv(name)
     for name, value in env.items():

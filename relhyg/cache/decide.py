@@ -1,20 +1,24 @@
 """Turns an observation into a decision for each entry. It reads nothing and changes nothing."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from relhyg.cache import verdict
+from relhyg.cache import advice, covering, verdict
+from relhyg.cache.context import Context
+from relhyg.cache.decision import Decision, Method
 from relhyg.cache.entry import Entry
 from relhyg.cache.items import State, Verdict
 from relhyg.cache.observe import Observation
 from relhyg.cache.options import CleanOptions
+from relhyg.cache.remote import Head
+from relhyg.cache.safety.holds import Hold, HoldCause
+from relhyg.hosts import loading
+from relhyg.npm import versions
+from relhyg.npm.packument import Packument
 
-
-class Decision(NamedTuple):
-    entry: Entry
-    verdict: Verdict
-    goes: bool  # whether the entry is to leave the cache
-    reinstall: bool  # whether its update is to be installed in its place
+_UNCONFIGURED = (
+    "no known config names it, so its update is not tried: "
+    "run relhyg in the project that uses it, or name it to purge it"
+)
 
 
 def may_prune(observation: Observation, options: CleanOptions) -> bool:
@@ -23,39 +27,174 @@ def may_prune(observation: Observation, options: CleanOptions) -> bool:
 
 
 def decide(observation: Observation, options: CleanOptions) -> list[Decision]:
-    entries = observation.entries
+    entries = list(observation.entries)
     while True:
         decisions = [_decide_one(entry, observation, options) for entry in entries]
         # A plugin that only purged ones need can go with them, and may free others in turn.
         freed = _with_dependents_gone(decisions)
-        if freed == list(entries):
-            return decisions
+        if freed == entries:
+            break
         entries = freed
+    decisions = covering.uncovering_nothing(decisions, observation.contexts, options.force)
+    return [_with_advice(decision, observation, options) for decision in decisions]
 
 
 def _decide_one(entry: Entry, observation: Observation, options: CleanOptions) -> Decision:
+    context = observation.contexts[entry.site.host]
     if options.force:
         found = verdict.force(entry)
     else:
-        context = observation.contexts[entry.site.host]
-        found = verdict.decide(entry, observation.answers.get(entry.path), context)
-    if may_prune(observation, options) and not entry.copy.requests:
-        # An .npmrc there is the user's work.
-        is_spare = found.state is State.UNUSED and not entry.has_npmrc and not entry.dependents
-        return Decision(entry, found, found.purge or options.force or is_spare, reinstall=False)
-    reinstall = options.reinstall and entry.site.kind.traits.installs_with_npm
-    return Decision(entry, found, found.purge or options.force, reinstall)
+        found = verdict.decide(entry, observation.answer_for(entry), context)
+    if may_prune(observation, options) and (pruned := _pruned(entry, found, observation)):
+        return pruned
+    if not found.purge and not options.force:
+        return Decision(entry, found)
+
+    decision = _with_method(Decision(entry, found), observation, options)
+    if not decision.goes:
+        return decision
+    if hold := _hold_on(decision, context, options):
+        return _held(decision, hold, observation)
+    if decision.method is Method.PURGE:
+        return _unless_obstructed(decision, observation)
+    return decision
+
+
+def _pruned(entry: Entry, found: Verdict, observation: Observation) -> Decision | None:
+    is_off_limits = entry.link or entry.unreadable or entry.lacks_folder or entry.dependents
+    if not entry.is_plugin or is_off_limits or entry.has_npmrc:  # An .npmrc is the user's work.
+        return None
+    host = observation.contexts[entry.site.host].installed
+    if host.site and not loading.is_loaded(entry.copy, host.site, observation.copies):
+        reason = f"{entry.site.host.title} {host.version} does not load this copy"
+    elif entry.copy.requests:
+        return None
+    elif found.state is State.UNUSED:
+        reason = found.reason
+    elif found.purge:
+        reason = "no known config names it"
+    else:
+        return None
+    return Decision(entry, Verdict(State.UNUSED, reason, entry.version, purge=True), Method.PRUNE)
+
+
+def _with_method(decision: Decision, observation: Observation, options: CleanOptions) -> Decision:
+    """Chooses the surest way that is open: the user's host, then npm, then a plain purge."""
+    entry = decision.entry
+    context = observation.contexts[entry.site.host]
+    host = context.installed
+    if not options.may_install or entry.lacks_folder or entry.link:
+        return decision._replace(method=Method.PURGE)
+    if host.problem:
+        cause = f"{host.problem}; pass --host-program, or --no-reinstall to purge it untried"
+        return Decision(entry, verdict.undecided(entry, cause)._replace(unfinished=True))
+    if not entry.copy.requests:
+        return _unconfigured(decision, context, options)
+
+    answer = observation.answer_for(entry)
+    needs_npm = isinstance(answer, Head) and answer.needs_build
+    is_loaded = host.site and loading.is_loaded(entry.copy, host.site, observation.copies)
+    if host.program and is_loaded and not needs_npm:
+        return decision._replace(method=Method.TRIAL)
+    if context.has_npm:
+        return decision._replace(method=Method.NPM)
+    if options.reinstall:
+        return decision._replace(refusal="neither npm nor a host program for its layout was found")
+    return decision._replace(method=Method.PURGE)
+
+
+def _unconfigured(decision: Decision, context: Context, options: CleanOptions) -> Decision:
+    """Code that no config asks for is never installed, but an unknown project may rely on it."""
+    if options.reinstall and options.names:
+        return decision._replace(refusal="no known config names it, so it is not installed")
+    could_be_tried = context.installed.program is not None or context.has_npm
+    if could_be_tried and not options.names and not decision.entry.defect:
+        kept = decision.verdict._replace(purge=False).with_note(_UNCONFIGURED)
+        return decision._replace(verdict=kept)
+    return decision._replace(method=Method.PURGE)
+
+
+def _hold_on(decision: Decision, context: Context, options: CleanOptions) -> Hold | None:
+    copy = decision.entry.copy
+    for hold in context.holds:
+        if not hold.is_about(copy.site.layout, copy.key, decision.verdict.target):
+            continue
+        if hold.cause is HoldCause.ROLLED_BACK:
+            return None if options.names else hold
+        is_retried = bool(options.names) and options.reinstall is True
+        if hold.host_version == context.installed.version and not is_retried:
+            return hold
+    return None
+
+
+def _held(decision: Decision, hold: Hold, observation: Observation) -> Decision:
+    entry = decision.entry
+    name = entry.copy.name
+    if _can_mend_as_it_is(decision, observation):
+        mended = decision.verdict._replace(target=entry.version).with_note(
+            f"{hold.release} is held"
+        )
+        return decision._replace(verdict=mended, is_exact=True)
+    if hold.cause is HoldCause.ROLLED_BACK:
+        cause = f"you rolled {hold.release} back; to take it, run `relhyg clean-cache {name}`"
+    else:
+        retry = f"to try again, run `relhyg clean-cache {name} --reinstall`"
+        cause = f"{hold.error}; {retry}"
+    return decision.kept(cause)
+
+
+def _can_mend_as_it_is(decision: Decision, observation: Observation) -> bool:
+    """A broken entry whose update is held can still get a new copy of its own version."""
+    entry = decision.entry
+    answer = observation.answer_for(entry)
+    if not entry.defect or not decision.method.installs or not entry.copy.has_own_tree:
+        return False
+    if not isinstance(answer, Packument) or entry.version not in answer.versions:
+        return False
+    holds = observation.contexts[entry.site.host].holds
+    is_held = any(hold.is_about(entry.site.layout, entry.copy.key, entry.version) for hold in holds)
+    return not is_held and not versions.same(entry.version, decision.verdict.target)
+
+
+def _unless_obstructed(decision: Decision, observation: Observation) -> Decision:
+    """With nothing to try an update, what the metadata shows must do."""
+    prospect = observation.prospects.get((decision.entry.path, decision.verdict.target or ""))
+    if prospect is None or prospect.obstacle is None:
+        return decision
+    obstacle = prospect.obstacle
+    if obstacle.is_certain:
+        return decision.kept(obstacle.text)
+    unanswered = verdict.undecided(decision.entry, obstacle.text)._replace(unfinished=True)
+    return Decision(decision.entry, unanswered)
 
 
 def _with_dependents_gone(decisions: Sequence[Decision]) -> list[Entry]:
     going = set()
     for decision in decisions:
-        if decision.verdict.purge and not decision.entry.dependents:
+        if decision.goes and not decision.entry.dependents:
             going.add(decision.entry.path)
     entries = []
     for entry, *_ in decisions:
         users = entry.dependents.plugins if entry.dependents else ()
         if users and going.issuperset(entry.site.folder / name for name in users):
-            entry = entry._replace(dependents=None)
+            entry = entry._replace(dependents=None, freed_by=users)
         entries.append(entry)
     return entries
+
+
+def _with_advice(decision: Decision, observation: Observation, options: CleanOptions) -> Decision:
+    entry, found = decision.entry, decision.verdict
+    if decision.method is Method.PRUNE:
+        return decision
+    context = observation.contexts[entry.site.host]
+    answer = observation.answer_for(entry)
+    if decision.goes:
+        found = found.with_note(observation.announcements.get(entry.path))
+    else:
+        found = found.with_note(advice.about_installed_version(entry, context))
+    if options.advise and isinstance(answer, Packument):
+        newer = advice.out_of_reach(entry, found, answer)
+        if newer:
+            prospect = observation.prospects.get((entry.path, newer))
+            found = advice.about_newer_release(entry, found, answer, newer, prospect, context)
+    return decision._replace(verdict=found)

@@ -7,6 +7,13 @@ from relhyg.hosts.layouts.kind import Copy, Dependents, Site
 from relhyg.npm.integrity import Defect
 
 
+class Covered(NamedTuple):
+    """A copy that the host would load in an entry's place, if the entry were gone."""
+
+    path: Path
+    version: str | None
+
+
 class Entry(NamedTuple):
     copy: Copy
     is_plugin: bool = False
@@ -18,7 +25,10 @@ class Entry(NamedTuple):
     defect: Defect | None = None
     came_with_defect: bool = False  # An earlier copy was purged for the very same one.
     dependents: Dependents | None = None
+    freed_by: tuple[str, ...] = ()  # the plugins that need it, if all of them are to go
     has_npmrc: bool = False
+    lacks_folder: bool = False  # Only its lines in the flat layout's package.json are left.
+    covers: Covered | None = None
 
     @property
     def site(self) -> Site:

@@ -22,6 +22,7 @@ class State(StrEnum):
     UNUSED = "unused"
     PINNED = "pinned"
     CURRENT = "current"
+    MISSING = "missing"
 
 
 class Action(StrEnum):
@@ -44,6 +45,10 @@ class Verdict(NamedTuple):
     target: str | None = None  # the version or commit that a fresh install gives
     purge: bool = False
     unfinished: bool = False  # for want of an answer that a later run may get
+    notes: tuple[str, ...] = ()  # what else the user should know
+
+    def with_note(self, note: str | None) -> "Verdict":
+        return self._replace(notes=(*self.notes, note)) if note else self
 
 
 class Outcome(NamedTuple):
@@ -82,10 +87,16 @@ class Item(NamedTuple):
     expected: Outcome  # kept, planned, or why it cannot be done
     verb: str = "purge"
     size: int | None = None  # in bytes; measured only for pruning
+    is_dependency: bool = False  # There can be hundreds, so the text sums them up.
+    caveat: str | None = None  # why the change might have no effect
 
     @property
     def is_planned(self) -> bool:
         return self.expected.action is Action.PLANNED
+
+    @property
+    def is_planned_dependency(self) -> bool:
+        return self.is_dependency and self.is_planned
 
 
 Outcomes = Mapping[Path, Outcome]  # by each subject's path

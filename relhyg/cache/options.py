@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from relhyg.errors import UsageError
-from relhyg.npm import install, versions
+from relhyg.hosts import installed
+from relhyg.hosts.installed import HostFlags
+from relhyg.npm import install
 from relhyg.system.machine import Machine
 
 
@@ -12,17 +14,26 @@ class CleanOptions(NamedTuple):
     names: Sequence[str] = ()
     force: bool = False
     registry: str | None = None
-    host_version: str | None = None
+    host: HostFlags = HostFlags()
     prune: bool = False
-    reinstall: bool = False
+    reinstall: bool | None = None  # None: if there is a host program or npm to do it
     undo: bool = True
+    timeout: float = 30
+    advise: bool = True  # about pins and ranges, which takes further requests
+
+    @property
+    def may_install(self) -> bool:
+        if self.reinstall is None:
+            return not self.force
+        return self.reinstall
 
 
 def validate(options: CleanOptions, machine: Machine) -> None:
-    if options.reinstall and not install.is_available(machine):
-        cause = "--reinstall needs npm, which is not on PATH"
-        raise UsageError(cause, "install it, or leave the flag out")
+    installed.validate(options.host, machine)
     if options.force and not options.names:
         raise UsageError("--force needs the names of the plugins to purge")
-    if options.host_version and not versions.parse(options.host_version):
-        raise UsageError(f"--host-version {options.host_version} is not a version such as 1.19.5")
+    if options.reinstall and not install.is_available(machine):
+        hosts = installed.hosts(options.host, machine)
+        if not any(installed.find_program(host, options.host, machine) for host in hosts):
+            cause = f"--reinstall needs npm or {hosts[0].title}, and neither is on PATH"
+            raise UsageError(cause, "pass --host-program, or leave the flag out")

@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from relhyg.cache import decide, observe, prune, scan
-from relhyg.cache.decide import Decision
+from relhyg.cache import decide, missing, observe, outlook, prune, scan
+from relhyg.cache.decision import Decision, Method
 from relhyg.cache.entry import Entry
 from relhyg.cache.items import Action, Item, Outcome, State, Subject, Verdict
+from relhyg.cache.lookup import Lookup
 from relhyg.cache.observe import Observation
-from relhyg.cache.options import CleanOptions, validate
+from relhyg.cache.options import CleanOptions
 from relhyg.cache.safety import guard
 from relhyg.errors import RelhygError
+from relhyg.hosts.host import Host
 from relhyg.hosts.layouts.kind import Leftover
 from relhyg.system import disk
 from relhyg.system.machine import Machine
+
+_SAME_FOR_ANY_HOST = (State.CURRENT, State.UNUSED, State.OTHER, State.LINKED, State.UNKNOWN)
 
 
 class Step(NamedTuple):
@@ -21,14 +25,20 @@ class Step(NamedTuple):
 
     item: Item
     approved: guard.Approved | None = None  # None if nothing is to be done
-    entry: Entry | None = None  # None for a leftover
-    reinstall: bool = False
+    decision: Decision | None = None  # None for a leftover
+
+    @property
+    def method(self) -> Method:
+        if self.approved is None:
+            return Method.KEEP
+        return self.decision.method if self.decision else Method.PRUNE
 
 
 class Plan(NamedTuple):
     steps: Sequence[Step]
     observation: Observation
     options: CleanOptions
+    lookup: Lookup
     problems: Sequence[str]
 
     @property
@@ -37,35 +47,64 @@ class Plan(NamedTuple):
 
 
 def make(machine: Machine, options: CleanOptions) -> Plan:
-    validate(options, machine)
-    observation = observe.observe(machine, options)
-    steps = [_step_for(decision) for decision in decide.decide(observation, options)]
+    """Deciding is cheap, so a first round shows which of the slower questions are worth asking."""
+    observation, lookup = observe.observe(machine, options)
+    decisions = decide.decide(observation, options)
+    if hosts := _whose_version_matters(observation, decisions, options):
+        observation = observe.with_hosts_identified(observation, hosts, options, machine)
+        decisions = decide.decide(observation, options)
+    observation = outlook.added_to(observation, decisions, options, lookup, machine)
+    decisions = decide.decide(observation, options)
+
+    steps = [_step_for(decision) for decision in decisions]
     problems = list(observation.problems)
     if decide.may_prune(observation, options):
         steps += map(_step_for_leftover, _leftovers(steps, observation, options, machine))
         steps = [_measured(step) for step in steps]
     elif options.prune:
         problems.append("nothing is pruned, as it is not certain which plugins are in use")
-    return Plan(steps, observation, options, problems)
+    steps += _steps_for_missing(observation)
+    return Plan(steps, observation, options, lookup, problems)
+
+
+def _whose_version_matters(
+    observation: Observation, decisions: Sequence[Decision], options: CleanOptions
+) -> set[Host]:
+    hosts = set()
+    for entry, verdict, method, *_ in decisions:
+        if options.force:
+            matters = options.may_install or entry.covers is not None
+        else:
+            is_settled = verdict.state in _SAME_FOR_ANY_HOST and method is Method.KEEP
+            depends_on_it = entry.host_range is not None or bool(verdict.notes) or options.prune
+            matters = depends_on_it or not is_settled
+        if matters:
+            hosts.add(entry.site.host)
+    return hosts
 
 
 def _step_for(decision: Decision) -> Step:
     entry = decision.entry
     copy = entry.copy
     subject = Subject(copy.site, copy.key, copy.name, copy.spec.raw, entry.version)
-    item = Item(subject, decision.verdict, Outcome(Action.KEPT))
+    item = Item(subject, decision.verdict, Outcome(Action.KEPT), _verb_for(decision))
+    if decision.refusal:
+        return Step(item._replace(expected=Outcome(Action.REFUSED, decision.refusal)))
     if not decision.goes:
-        return Step(item, entry=entry)
+        return Step(item)
     try:
         approved = _approve(entry)
     except guard.Refusal as refusal:
-        expected = Outcome(Action.REFUSED, str(refusal))
         if not entry.link and scan.has_changed(entry):  # Another run was quicker.
-            expected = Outcome(Action.KEPT, scan.CHANGED)
-        return Step(item._replace(expected=expected), entry=entry)
-    verb = "reinstall" if decision.reinstall else "purge"
-    item = item._replace(expected=Outcome(Action.PLANNED), verb=verb)
-    return Step(item, approved, entry, decision.reinstall)
+            return Step(item._replace(expected=Outcome(Action.KEPT, scan.CHANGED)))
+        return Step(item._replace(expected=Outcome(Action.REFUSED, str(refusal))))
+    return Step(item._replace(expected=Outcome(Action.PLANNED)), approved, decision)
+
+
+def _verb_for(decision: Decision) -> str:
+    if not decision.method.installs:
+        return "purge"
+    return "update" if decision.verdict.state is State.STALE else "repair"
 
 
 def _approve(entry: Entry) -> guard.Approved:
@@ -73,28 +112,24 @@ def _approve(entry: Entry) -> guard.Approved:
         raise guard.Refusal(guard.GuardLayer.STRUCTURE, "someone's source is never touched")
     if entry.dependents:
         raise guard.Refusal(guard.GuardLayer.STRUCTURE, entry.dependents.reason)
-    return guard.approve(guard.entries_of(entry.site), entry.copy.key)
+    zone = guard.entries_of(entry.site)
+    return guard.approve(zone, entry.copy.key, must_exist=not entry.lacks_folder)
 
 
 def _leftovers(
     steps: Sequence[Step], observation: Observation, options: CleanOptions, machine: Machine
 ) -> list[Leftover]:
-    going = {step.approved.path for step in steps if step.approved}
-    kept = [entry for entry in observation.entries if entry.path not in going]
-    found = prune.superseded(kept)
-    if options.names:
-        return found
-    # An entry that is to be reinstalled stays if that fails.
-    staying = kept + [step.entry for step in steps if step.entry and step.reinstall]
-    for site in observation.sites:
-        found += prune.unowned(site, staying, going, machine.now)
-    return found
+    leaving = {step.approved.path: step.method for step in steps if step.approved}
+    pruned = {path for path, method in leaving.items() if method is Method.PRUNE}
+    replaced = leaving.keys() - pruned
+    return prune.leftovers(observation, pruned, replaced, bool(options.names), machine.now)
 
 
 def _step_for_leftover(leftover: Leftover) -> Step:
-    site, key, name, version, reason = leftover
+    site, key, name, version, reason, is_dependency = leftover
     subject = Subject(site, key, name, key, version)
-    item = Item(subject, Verdict(State.UNUSED, reason), Outcome(Action.PLANNED))
+    verdict = Verdict(State.UNUSED, reason)
+    item = Item(subject, verdict, Outcome(Action.PLANNED), is_dependency=is_dependency)
     try:
         return Step(item, guard.approve(guard.leftovers_of(site), key))
     except (RelhygError, OSError) as error:
@@ -105,3 +140,17 @@ def _measured(step: Step) -> Step:
     if step.approved is None:
         return step
     return step._replace(item=step.item._replace(size=disk.size(step.approved.path)))
+
+
+def _steps_for_missing(observation: Observation) -> list[Step]:
+    steps = []
+    for absence in observation.absences:
+        any_site = absence.sites[0]
+        own = observation.contexts[any_site.host].installed.site
+        if not absence.is_missing_for(own):
+            continue
+        wanted = absence.request.spec
+        verdict = missing.decide(absence, own, observation.answers.get(wanted.package or ""))
+        subject = Subject(any_site, "", wanted.name or wanted.raw, wanted.raw, version=None)
+        steps.append(Step(Item(subject, verdict, Outcome(Action.KEPT))))
+    return steps

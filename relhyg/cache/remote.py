@@ -10,17 +10,11 @@ from urllib.parse import unquote
 from relhyg.errors import RelhygError
 from relhyg.formats import jsonc, parsed
 from relhyg.npm import versions
+from relhyg.npm.release_notes import SHORTCUTS
 from relhyg.npm.tree import Manifest
 from relhyg.system import files, process
 from relhyg.system.machine import Machine
 
-_SHORTCUTS = {
-    "github": "github.com",
-    "gitlab": "gitlab.com",
-    "bitbucket": "bitbucket.org",
-    "gist": "gist.github.com",
-    "sourcehut": "git.sr.ht",
-}
 _PROTOCOLS = "https:http:ssh:git:file"  # Others, such as ext, run programs.
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -121,7 +115,7 @@ def _urls_of(address: str) -> tuple[str, ...]:
     if ":" not in address:
         address = f"github:{address}"
     shortcut, _, path = address.partition(":")
-    if server := _SHORTCUTS.get(shortcut.lower()):
+    if server := SHORTCUTS.get(shortcut.lower()):
         return f"https://{server}/{path}", f"git@{server}:{path}"
     address = re.sub(r"(?i)^git\+", "", address)
     # npm takes ssh://host:path, which git knows only without the scheme.

@@ -11,7 +11,15 @@ import typer
 from typer.core import TyperGroup
 
 from relhyg import __version__
-from relhyg.cli.commands import check_package, check_release, clean_cache, freshness, notes, restore
+from relhyg.cli.commands import (
+    check_package,
+    check_release,
+    clean_cache,
+    freshness,
+    notes,
+    restore,
+    trash,
+)
 from relhyg.cli.commands import check_pr as check
 from relhyg.cli.output import masking
 from relhyg.cli.output.terminal import harmless
@@ -40,6 +48,7 @@ app = typer.Typer(
 )
 app.command("clean-cache")(clean_cache.clean_cache)
 app.command("restore")(restore.restore)
+app.command("trash")(trash.trash)
 app.add_typer(notes.app, name="notes")
 app.command("check-pr")(check.check_pr)
 app.command("check-package")(check_package.check_package)

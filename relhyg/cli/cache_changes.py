@@ -1,18 +1,21 @@
 """The course that `clean-cache` and `restore` share: show the plan, ask, act, and report."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from relhyg.cache import plan, purge, restore
+from relhyg.cache import plan
 from relhyg.cache.items import Action, Outcome, Outcomes
-from relhyg.cache.options import CleanOptions
-from relhyg.cache.safety import trash
+from relhyg.cache.options import CleanOptions, validate
+from relhyg.cache.purge import Purge
+from relhyg.cache.safety import recovery, trash
 from relhyg.cli.invocation import Invocation
-from relhyg.cli.output import cache_report
+from relhyg.cli.output import cache_json, cache_methods, cache_outcome, cache_plan
 from relhyg.cli.output.cache_report import CacheReport, Space
 from relhyg.errors import Exit
-from relhyg.hosts import running
+from relhyg.hosts import installed, running
+from relhyg.hosts.installed import HostFlags
 
 JSON_LISTS = ("entries", "searched")
 
@@ -21,6 +24,7 @@ class RunMode(NamedTuple):
     dry_run: bool
     yes: bool
     check: bool = False
+    quiet: bool = False
 
 
 class Consent(Enum):
@@ -31,26 +35,54 @@ class Consent(Enum):
 
 
 def clean(run: Invocation, options: CleanOptions, mode: RunMode) -> Exit:
+    validate(options, run.machine)
+    unrecovered = _recover(run, options.host, mode)
     made = plan.make(run.machine, options)
-    sites = made.observation.sites
     report = CacheReport(
-        "purge", made.items, sites, made.problems, run.machine.home, options.undo, options.prune
+        verb="purge",
+        items=made.items,
+        sites=made.observation.sites,
+        problems=[*unrecovered, *made.problems],
+        home=run.machine.home,
+        can_undo=options.undo,
+        measures=options.prune,
+        is_quiet=mode.quiet,
+        methods=cache_methods.explain(made),
     )
+    if not mode.quiet:
+        for warning in made.observation.warnings:
+            run.warn(warning)
 
-    def apply() -> Outcomes:
-        installs = sum(step.reinstall for step in made.steps)
-        if installs and not run.err.is_interactive:
-            run.err.line(f"Installing {cache_report.count(installs)} with npm ...")
-        with run.err.progress("Installing with npm") as advance:
-            return purge.Purge(made, run.machine).apply(advance)
+    @contextlib.contextmanager
+    def show_progress(label: str) -> Iterator[Callable[[int, int], None]]:
+        if not run.err.is_interactive and not mode.quiet:
+            run.err.line(f"{label} ...")
+        with run.err.progress(label) as advance:
+            yield advance
 
-    return _carry_out(run, report, mode, apply)
+    return _carry_out(run, report, mode, lambda: Purge(made, run.machine).apply(show_progress))
 
 
-def put_back(run: Invocation, names: Sequence[str], mode: RunMode) -> Exit:
-    made = restore.make(run.machine, names)
-    report = CacheReport("restore", made.items, made.sites, made.problems, run.machine.home)
-    return _carry_out(run, report, mode, lambda: restore.apply(made, run.machine))
+def put_back(run: Invocation, names: Sequence[str], host: HostFlags, mode: RunMode) -> Exit:
+    from relhyg.cache.undo import plan as restore_plan
+    from relhyg.cache.undo.restore import Restore
+
+    installed.validate(host, run.machine)
+    unrecovered = _recover(run, host, mode)
+    made = restore_plan.make(run.machine, names, host)
+    problems = [*unrecovered, *made.problems]
+    report = CacheReport("restore", made.items, made.sites, problems, run.machine.home)
+    return _carry_out(run, report, mode, lambda: Restore(made, run.machine).apply())
+
+
+def _recover(run: Invocation, host: HostFlags, mode: RunMode) -> list[str]:
+    """The user agreed to what a killed run was doing, so that is settled without asking."""
+    sites = installed.all_sites(host, run.machine)
+    if not mode.dry_run:
+        return recovery.recover(sites, run.machine)
+    if recovery.is_needed(sites):
+        return ["a change is unfinished; any run that is not a dry run settles it"]
+    return []
 
 
 def _carry_out(
@@ -65,16 +97,16 @@ def _carry_out(
         declined = Outcome(Action.KEPT, "you declined")
         report = report._replace(outcomes={item.subject.path: declined for item in report.planned})
     elif consent is Consent.NOBODY_TO_ASK:
-        problem = f"there is no terminal to ask on; pass --yes to {report.verb}"
+        problem = "there is no terminal to ask on; pass --yes to go ahead"
         run.complain(problem)
         report = report._replace(problems=[*report.problems, problem])
 
     if run.format == "json":
-        run.out.json(cache_report.as_json(report))
+        run.out.json(cache_json.as_json(report))
     elif consent is Consent.DECLINED:
         run.out.line("Nothing was changed.")
     else:
-        cache_report.show_outcome(run.out, report)
+        cache_outcome.show(run.out, report)
     if consent is Consent.NOBODY_TO_ASK:
         return Exit.USAGE
     return _exit_code(report, mode)
@@ -83,9 +115,9 @@ def _carry_out(
 def _show_plan_and_ask(run: Invocation, report: CacheReport, mode: RunMode) -> Consent:
     must_ask = bool(report.planned) and not mode.dry_run and not mode.yes
     if run.format == "text":
-        cache_report.show_plan(run.out, report)
+        cache_plan.show(run.out, report)
     elif must_ask and run.can_ask:
-        cache_report.show_plan(run.err, report)  # stdout is kept for the JSON.
+        cache_plan.show(run.err, report)  # stdout is kept for the JSON.
     for problem in report.problems:
         run.complain(problem)
 
@@ -95,7 +127,7 @@ def _show_plan_and_ask(run: Invocation, report: CacheReport, mode: RunMode) -> C
         return Consent.GIVEN
     if not run.can_ask:
         return Consent.NOBODY_TO_ASK
-    return Consent.GIVEN if run.err.confirm(cache_report.question(report)) else Consent.DECLINED
+    return Consent.GIVEN if run.err.confirm(cache_plan.question(report)) else Consent.DECLINED
 
 
 def _apply_and_tidy(
@@ -106,7 +138,8 @@ def _apply_and_tidy(
     report = report._replace(outcomes=apply())
     for root in roots:
         for problem in trash.tidy(root, run.machine.now):
-            run.warn(problem)
+            if problem not in report.problems:
+                run.warn(problem)
     if not report.measures:
         return report
     moved = sum(item.size or 0 for item in report.changed)

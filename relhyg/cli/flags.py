@@ -37,3 +37,16 @@ PluginNames = Annotated[
     list[str] | None,
     typer.Argument(metavar="[NAME]...", help="Only these plugins, by name or spec."),
 ]
+HostProgram = Annotated[
+    str | None,
+    typer.Option(metavar="PATH", help="The OpenCode or Kilo that you use, if it is not on PATH."),
+]
+HostVersion = Annotated[
+    str | None, typer.Option(metavar="VERSION", help="Its version, in place of asking it.")
+]
+LoadTimeout = Annotated[
+    float,
+    typer.Option(
+        "--timeout", metavar="SECONDS", min=1, max=3600, help="How long a plugin may take to load."
+    ),
+]

@@ -1,5 +1,6 @@
 """Reads the plugins from a host's local configs: all that any of its versions would read."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -20,6 +21,7 @@ _PLUGIN_KEYS = ("plugin", "plugins")
 _NOT_A_PACKAGE = re.compile(r"file://|[-./\\~]|[A-Za-z]:[\\/]|\*$|[^@]*\.\*$|$")
 _ENV_REFERENCE = re.compile(r"\{env:([^}\n]+)\}")
 _FILE_REFERENCE = re.compile(r"\{file:([^}]+)\}")
+_FILE_REFERENCE_IN_JSON = re.compile(r'\{file:([^}"]+)\}')
 
 
 class Request(NamedTuple):
@@ -27,6 +29,13 @@ class Request(NamedTuple):
 
     spec: Spec
     source: str  # the file or variable that holds the config
+    options: object = None  # what the host hands to the plugin
+
+    @property
+    def aliases(self) -> set[str]:
+        """What a user may call it on the command line."""
+        raw = self.spec.raw
+        return {raw, self.spec.name or raw, self.spec.package or raw}
 
 
 class Configured(NamedTuple):
@@ -129,20 +138,22 @@ def _read_source(source: Path | str, host: Host, machine: Machine) -> Configured
         return Configured()
     text = files.decode(data)
     document = _parse(source, data, host, machine)
-    written = _written_specs(document, source, text)
+    written = _written_plugins(document, source, text)
 
     doubts = []
     if "{env:" in text:
         with_all_set = _parse(source, data, host, machine, unset_value="0")
-        if written != _written_specs(with_all_set, source, text):
+        if_all_set = _written_plugins(with_all_set, source, text)
+        if [raw for raw, _ in written] != [raw for raw, _ in if_all_set]:
             doubts.append(f"{source} names a plugin with a variable that is not set")
 
     plugins = []
-    for raw in written:
+    for raw, options in written:
         expanded = _with_files_included(raw, folder, machine).strip()
         known_secrets.remember_spec(expanded)
         if not _NOT_A_PACKAGE.match(expanded):
-            plugins.append(Request(spec.parse(expanded), str(source)))
+            whole_options = _options_with_files_included(options, folder, machine)
+            plugins.append(Request(spec.parse(expanded), str(source), whole_options))
     return Configured(tuple(plugins), _providers(document), doubts=tuple(doubts))
 
 
@@ -172,8 +183,11 @@ def _parse_property_list(data: bytes, source: Path) -> dict[str, Any]:
         raise FileError(source, "not a valid property list") from None
 
 
-def _written_specs(document: dict[str, Any], source: Path | str, text: str) -> list[str]:
-    specs = []
+def _written_plugins(
+    document: dict[str, Any], source: Path | str, text: str
+) -> list[tuple[str, object]]:
+    """Returns each plugin's spec and options."""
+    plugins = []
     for key in _PLUGIN_KEYS:
         listed = document.get(key)
         if listed is None:
@@ -181,19 +195,19 @@ def _written_specs(document: dict[str, Any], source: Path | str, text: str) -> l
         if not isinstance(listed, list):
             raise _wrong_shape(key, source, text)
         for item in listed:
-            written = _spec_in(item)
+            written, options = _spec_and_options(item)
             if not isinstance(written, str):
                 raise _wrong_shape(key, source, text)
-            specs.append(written)
-    return specs
+            plugins.append((written, options))
+    return plugins
 
 
-def _spec_in(item: object) -> object:
+def _spec_and_options(item: object) -> tuple[object, object]:
     if isinstance(item, list) and item:
-        return item[0]
+        return item[0], item[1] if len(item) > 1 else None
     if isinstance(item, dict):
-        return item.get("package")
-    return item
+        return item.get("package"), item.get("options")
+    return item, None
 
 
 def _wrong_shape(key: str, source: Path | str, text: str) -> FileError:
@@ -204,14 +218,32 @@ def _wrong_shape(key: str, source: Path | str, text: str) -> FileError:
 
 
 def _with_files_included(raw: str, folder: Path, machine: Machine) -> str:
-    def content_of(reference: re.Match[str]) -> str:
-        path = machine._replace(cwd=folder).expand(reference[1])
-        text = files.read_text(path)
-        if text is None:
-            raise FileError(path, "a config refers to this file, which does not exist")
-        return text.strip()
+    return _FILE_REFERENCE.sub(lambda reference: _content_of(reference[1], folder, machine), raw)
 
-    return _FILE_REFERENCE.sub(content_of, raw)
+
+def _options_with_files_included(options: object, folder: Path, machine: Machine) -> object:
+    """A trial has a config of its own, from which a relative `{file:...}` would lead nowhere."""
+
+    def as_json_text(reference: re.Match[str]) -> str:
+        try:
+            content = _content_of(reference[1], folder, machine)
+        except FileError:
+            return ""  # Which plugins are in use is clear even so.
+        return json.dumps(content)[1:-1]
+
+    try:
+        text = json.dumps(options, default=str)
+        return json.loads(_FILE_REFERENCE_IN_JSON.sub(as_json_text, text))
+    except (RecursionError, ValueError):
+        return None
+
+
+def _content_of(reference: str, folder: Path, machine: Machine) -> str:
+    path = machine._replace(cwd=folder).expand(reference)
+    text = files.read_text(path)
+    if text is None:
+        raise FileError(path, "a config refers to this file, which does not exist")
+    return text.strip()
 
 
 def _providers(document: dict[str, Any]) -> frozenset[str]:

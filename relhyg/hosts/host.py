@@ -77,4 +77,4 @@ KILO = Host(
     sdk="@kilocode/plugin",
 )
 
-HOSTS = [OPENCODE]
+HOSTS = [OPENCODE, KILO]

@@ -6,6 +6,8 @@ from relhyg.formats import parsed
 from relhyg.npm.tree import Manifest
 
 SDK_PACKAGES = ("@opencode-ai/plugin", "@opencode/plugin")
+# Old hosts install these by themselves, whatever the configs say.
+BUILT_IN = ("opencode-anthropic-auth", "opencode-copilot-auth")
 _TOOLS = {
     "@astrojs/language-server",
     "@biomejs/biome",
@@ -26,7 +28,7 @@ _TOOLS = {
 def looks_like_plugin(name: str, manifest: Manifest | None, providers: Set[str]) -> bool:
     if not manifest:
         return False
-    if name in _TOOLS or name in SDK_PACKAGES or name in providers:
+    if name in _TOOLS or name in SDK_PACKAGES or name in BUILT_IN or name in providers:
         return False
     dependencies: set[str] = set()
     for kind in ("dependencies", "peerDependencies", "devDependencies"):

@@ -54,6 +54,28 @@ def find_server(folder: Path, manifest: Manifest, loader: Loader) -> str | None:
     return Path(os.path.relpath(file, folder)).as_posix() if file else None
 
 
+def find_empty(folder: Path, manifest: Manifest, loader: Loader) -> Path | None:
+    """Returns an entry file that is empty, where that cannot be a harmless placeholder."""
+    if manifest.keys() & {"bin", "oc-themes"}:
+        return None
+    exports = parsed.table(manifest, "exports")
+    located = [_locate_any(folder, _targets(exports.get(each))) for each in loader.subpaths]
+    loaded = list(filter(None, located))
+    root = _locate_any(folder, _root_targets(manifest) or ["index"])
+    if root is None:
+        entries = loaded
+    elif located and located[0]:
+        entries = loaded  # The first subpath takes the root's place, though it may import it.
+        if not os.path.getsize(root) and _imports(located[0], Path(root)):
+            entries = [root]
+    else:
+        entries = [root, *loaded]
+    if not entries or any(map(os.path.getsize, entries)):
+        return None
+    empty = Path(entries[0])
+    return empty if empty.is_relative_to(folder) else None
+
+
 def _root_targets(manifest: Manifest) -> list[str]:
     export = manifest.get("exports")
     subpaths = parsed.table(export)

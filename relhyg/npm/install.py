@@ -12,7 +12,8 @@ from relhyg.system.machine import Machine
 TIMEOUT = 600
 # No outside text is an argument: on Windows npm is a batch file, and cmd.exe would read it.
 _COMMAND = (
-    *("npm", "install", "--prefix=.", "--prefer-online", "--no-audit", "--no-fund"),
+    *("npm", "install", "--prefix=.", "--no-audit", "--no-fund"),
+    *("--prefer-online", "--no-prefer-offline"),  # npm heeds prefer-offline first.
     *("--no-update-notifier", "--loglevel=error", "--no-color", "--no-engine-strict"),
     *("--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000"),
     # Whatever the user's settings say, this is a plain install with a lockfile.

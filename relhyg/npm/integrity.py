@@ -17,7 +17,8 @@ _LOCAL_SELECTORS = ("file:", "link:", "workspace:", ".", "/")
 
 class Defect(NamedTuple):
     text: str
-    folder: Path  # where something is missing
+    place: Path  # the folder that lacks something, or the file that is empty
+    file: Path | None = None  # what is missing, if only the published tarball showed it
 
 
 def find_defect(tree: Tree, name: str, loader: Loader, ceiling: Path) -> Defect | None:
@@ -32,6 +33,8 @@ def find_defect(tree: Tree, name: str, loader: Loader, ceiling: Path) -> Defect 
     if missing := entry_files.find_missing(folder, manifest, loader):
         file = posixpath.normpath(missing)
         return Defect(f"its entry file {file} is missing", (folder / file).parent)
+    if empty := entry_files.find_empty(folder, manifest, loader):
+        return Defect(f"its entry file {empty.relative_to(folder).as_posix()} is empty", empty)
     for need in _missing_dependencies(tree, place):
         if need.found_at or not _is_supplied_above(need.name, tree, ceiling):
             return _dependency_defect(need, tree, place)
@@ -40,12 +43,12 @@ def find_defect(tree: Tree, name: str, loader: Loader, ceiling: Path) -> Defect 
 
 def is_as_installed(defect: Defect, install_root: Path) -> bool:
     """Tells whether nothing was removed there after the installer's last step, package.json."""
-    folder = defect.folder
+    path = defect.place
     try:
-        while not folder.exists():
-            folder = folder.parent
+        while not path.exists():
+            path = path.parent
         installed_at = (install_root / "package.json").stat().st_mtime_ns
-        return folder.stat().st_mtime_ns <= installed_at
+        return path.stat().st_mtime_ns <= installed_at
     except OSError:
         return False
 
@@ -68,16 +71,16 @@ def _is_supplied_above(name: str, tree: Tree, ceiling: Path) -> bool:
 
 def _missing_dependencies(tree: Tree, top: str) -> Iterator[Need]:
     doubtful = []
-    for need, is_bundled in _unmet_needs(tree, top):
+    for need, in_a_bundle in _unmet_needs(tree, top):
         manifest = tree.manifest(need.of) or {}
-        if not is_bundled and _is_required(manifest, need.name):
+        if not in_a_bundle and _is_required(manifest, need.name):
             yield need
         elif not parsed.table(manifest, "peerDependenciesMeta", need.name).get("optional"):
             doubtful.append(need)
     if not doubtful:
         return
     # Installers may skip peers and bundled packages: those count only if they were once there.
-    unpacked = tree.recorded().keys()
+    unpacked = tree.once_installed()
     for need in doubtful:
         if not unpacked.isdisjoint(resolution.candidates(need.name, need.of)):
             yield need
@@ -94,19 +97,19 @@ def _unmet_needs(tree: Tree, top: str) -> Iterator[tuple[Need, bool]]:
         for need in tree.needs(place):
             if need.found_at in seen or need.name in optional:
                 continue
-            is_bundled = is_in_bundle or _is_bundled(manifest, need.name)
+            in_a_bundle = is_in_bundle or is_bundled(manifest, need.name)
             if need.found_at is None:
-                yield need, is_bundled
+                yield need, in_a_bundle
             elif tree.is_link(need.found_at):
                 continue
             elif tree.manifest(need.found_at) is None:
-                yield need, is_bundled
+                yield need, in_a_bundle
             else:
                 seen.add(need.found_at)
-                pending.append((need.found_at, is_bundled))
+                pending.append((need.found_at, in_a_bundle))
 
 
-def _is_bundled(manifest: Manifest, name: str) -> bool:
+def is_bundled(manifest: Manifest, name: str) -> bool:
     bundle = manifest.get("bundleDependencies") or manifest.get("bundledDependencies")
     if isinstance(bundle, list | dict):
         return name in bundle

@@ -16,13 +16,6 @@ FULL = "application/json"
 Shape = TypeVar("Shape")
 
 
-def fetch_packument(client: Client, address: Address, package: str, *, dates: bool) -> Packument:
-    """Fetches a package's metadata. Only the full form, which is far larger, has `dates`."""
-    headers = {"Accept": FULL if dates else ABBREVIATED}
-    response = get(client, address, address.of(package), headers)
-    return read_packument(response, address)
-
-
 def get(client: Client, address: Address, url: str, headers: dict[str, str]) -> http.Response:
     """Makes a request with the registry's credential, and explains a refusal in npm's terms."""
     try:

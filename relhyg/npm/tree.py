@@ -77,6 +77,12 @@ class Tree:
         except FileError:
             return {}
 
+    def once_installed(self) -> set[str]:
+        """Returns the places that npm's or Bun's record shows to have been filled."""
+        places = set(self.recorded())
+        places.update(map(place_of, self.recorded("bun.lock")))
+        return places
+
     def recorded_commit(self, name: str) -> str | None:
         """Returns the commit from which a git dependency was installed."""
         for lockfile in (_UNPACKED, "package-lock.json"):
@@ -118,6 +124,14 @@ class Tree:
                     seen.add(need.found_at)
                     pending.append(need.found_at)
         return seen
+
+    def unmet(self, top: str) -> set[str]:
+        """Returns the names that a package, or one that it needs, may seek outside the tree."""
+        # A bundle may import what its manifest lists only for development.
+        names = set(parsed.table(self.manifest(top), "devDependencies"))
+        for place in self.reachable([top]):
+            names.update(need.name for need in self.needs(place) if not need.found_at)
+        return names
 
     def _resolve(self, name: str, place: str) -> str | None:
         for candidate in resolution.candidates(name, place):

@@ -20,7 +20,11 @@ def put_on_path(folder, monkeypatch):
 
 def files_of(name, version):
     manifest = json.dumps({"name": name, "version": version})
-    return {"package.json": manifest, **{f"{n}.js": version for n in range(FILES)}, "index.js": ""}
+    return {
+        "package.json": manifest,
+        **{f"{n}.js": version for n in range(FILES)},
+        "index.js": "//",
+    }
 
 
 if __name__ == "__main__":

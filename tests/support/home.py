@@ -4,7 +4,7 @@ import json
 import os
 
 from tests.support.disk import write
-from tests.support.registry import library_files, plugin_files
+from tests.support.registry import plugin_files
 
 LAYOUTS = ("flat", "packages", "npm")
 GENERATION = "1790000000000"
@@ -34,10 +34,6 @@ class Home:
 
     def configure(self, *plugins):
         write(self.config, {"opencode.json": {"plugin": plugins}})
-
-    def set_host_version(self, version):
-        name = "@opencode-ai/plugin"
-        write(self.config / "node_modules" / name, library_files(name, version))
 
     def install(self, layout, spec, version="1.0.0", *, name=None, files=None, **manifest):
         """Returns the entry's path."""

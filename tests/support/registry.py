@@ -33,7 +33,7 @@ export default {{ id: "{name}", server: announce, async setup() {{ await announc
 
 def library_files(name, version, **manifest):
     package = {"name": name, "version": version, **manifest}
-    return {"package.json": json.dumps(package), "index.js": ""}
+    return {"package.json": json.dumps(package), "index.js": "// a library\n"}
 
 
 def pack(files):

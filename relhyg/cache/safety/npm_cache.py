@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 
-from relhyg.cache.safety import guard, trash
+from relhyg.cache.safety import guard, moves
 from relhyg.hosts.layouts import shapes
 from relhyg.npm.settings import NpmSettings
 from relhyg.system.machine import Machine
@@ -22,4 +22,4 @@ def forget(url: str, settings: NpmSettings, machine: Machine) -> None:
         root, "_cacache", "index-v5", _INDEX_FILE, lambda _, path: shapes.why_not_a_file(path)
     )
     if os.path.lexists(zone.folder / key):
-        trash.delete_file(guard.approve(zone, key))
+        moves.delete_file(guard.approve(zone, key))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from relhyg.cache.safety import guard, trash
+from relhyg.cache.safety import guard, moves
 from relhyg.cache.safety.journal import Line
 from relhyg.errors import FileError
 from relhyg.formats import jsonc
@@ -52,7 +52,7 @@ def _rewrite_file(site: Site, file: str, drafts: Path, drop: list[Line], add: li
     path = site.root.real / file
     jsonc.parse(text.lstrip(_BYTE_ORDER_MARK), path)  # A damaged record must not damage the file.
     data = text.encode(errors="surrogateescape")
-    trash.retry_if_locked(lambda _: files.write_atomically(path, data, drafts), str(path))
+    moves.retry_if_locked(lambda _: files.write_atomically(path, data, drafts), str(path))
 
 
 def _read(site: Site, file: str) -> str | None:

@@ -1,35 +1,31 @@
-"""The only code that moves or deletes anything in a cache. It takes what the guard approved.
+"""The trash: a folder in each root, from which a purge can be undone.
 
-The trash is a folder in each root. A slot is a folder in it, with one copy and its record.
+A slot is a folder in the trash. It holds one copy, and the record that describes it.
 """
 
 import contextlib
 import os
 import re
-import stat
-import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from relhyg.cache.safety import guard, journal
-from relhyg.cache.safety.guard import Approved
+from relhyg.cache.safety import guard, journal, moves
 from relhyg.errors import FileError, RelhygError, describe
 from relhyg.hosts.layouts import shapes
 from relhyg.hosts.layouts.kind import Site
-from relhyg.system import disk, files, locks
+from relhyg.system import disk, locks
 from relhyg.system.root import Root
 
-FOLDER = ".relhyg-trash"
+FOLDER = moves.TRASH
 KEEP = timedelta(days=14)
-_SLOT = re.compile(r"[0-9a-f]{12}")
 ENTRY = "entry"
+PENDING = "pending.json"  # is in a slot while `swap` is at work on it
 _RECORD = "record.json"
 _LAST_PURGE = "last-purge"
 _STAGING_LOCK = "installing"
-_SHARING_ERRORS = (5, 32, 33, 145)  # Windows: a virus scanner or an indexer has a file open.
+_SLOT = re.compile(r"[0-9a-f]{12}")
 
 
 class Slot(NamedTuple):
@@ -40,6 +36,7 @@ class Slot(NamedTuple):
 class Contents(NamedTuple):
     restorable: list[Slot]  # every copy, oldest first
     spent: list[Path]  # slots with nothing to restore
+    unreadable: list[Path]  # slots whose record is damaged, or from a newer relhyg
     problems: list[str]
 
 
@@ -59,40 +56,44 @@ def read_slot(path: Path) -> Slot | None:
     """Returns None unless it holds a copy and its record."""
     if not disk.is_folder(path):
         return None
-    record = journal.read(path / _RECORD)
+    record = journal.read_record(path / _RECORD)
     has_copy = os.path.lexists(path / ENTRY) and not disk.is_link(path / ENTRY)
     if record and has_copy:
         return Slot(path, record)
     return None
 
 
-def contents(root: Root) -> Contents:
-    slots = []
-    spent = []
-    problems = []
+def contents(root: Root, now: datetime) -> Contents:
+    found = Contents([], [], [], [])
     for path in _slot_paths(root):
         try:
             slot = read_slot(path)
         except FileError as error:
-            problems.append(f"{error}; it is left as it is")
+            found.unreadable.append(path)
+            found.problems.append(f"{error}; it is left as it is")
             continue
-        if slot:
-            slots.append(slot)
-        elif not _is_being_built(path):
-            spent.append(path)
-    slots.sort(key=lambda slot: slot.record.purged_at)
-    return Contents(slots, spent, problems)
+        if slot is None:
+            if not _is_being_built(path):
+                found.spent.append(path)
+            continue
+        found.restorable.append(slot)
+        if not slot.record.has_plausible_date(now):
+            date = slot.record.purged_at.date()
+            advice = "its copy stays until you run `relhyg trash --empty`"
+            found.problems.append(f"{path / _RECORD}: {date} cannot be its date; {advice}")
+    found.restorable.sort(key=lambda slot: slot.record.order)
+    return found
 
 
-def _slot_paths(root: Root) -> list[Path]:
-    folder = zone_of(root).folder
-    if not disk.is_folder(folder):
-        return []
-    return [folder / name for name in disk.names(folder) if _SLOT.fullmatch(name)]
+def unfinished(root: Root) -> list[Path]:
+    """Returns the slots of swaps that are under way, or that a killed run left."""
+    slots = filter(disk.is_folder, _slot_paths(root))
+    return [slot for slot in slots if os.path.lexists(slot / PENDING)]
 
 
-def _is_being_built(slot: Path) -> bool:
-    return disk.is_folder(slot) and locks.is_held(slot / _STAGING_LOCK)
+def size(root: Root) -> int:
+    """Returns the bytes of the copies, without their records."""
+    return sum(disk.size(slot / ENTRY) for slot in _slot_paths(root))
 
 
 @contextlib.contextmanager
@@ -102,8 +103,9 @@ def opened(root: Root) -> Iterator[None]:
     guard.check_depth(root)
     guard.check_parent(zone, zone.folder / "lock")
     zone.folder.mkdir(exist_ok=True)
-    with contextlib.suppress(FileExistsError), open(zone.folder / ".gitignore", "x") as ignore:
-        ignore.write("*\n")  # A config folder is often under version control.
+    # A config folder is often under version control. A full disk must not stop the emptying.
+    with contextlib.suppress(OSError), open(zone.folder / ".gitignore", "x") as ignore:
+        ignore.write("*\n")
     with locks.exclusive(zone.folder / "lock"):
         yield
 
@@ -117,133 +119,89 @@ def new_slot(root: Root, record: journal.Record | None) -> Path:
     return slot
 
 
-def note_purge(root: Root, now: datetime) -> None:
-    """So that `restore` never reaches past the last purge, even if no copy of that is left."""
-    files.write_atomically(zone_of(root).folder / _LAST_PURGE, now.isoformat().encode())
-
-
-def last_purge(root: Root) -> datetime | None:
-    with contextlib.suppress(FileError, ValueError):
-        noted = files.read_text(zone_of(root).folder / _LAST_PURGE) or ""
-        return datetime.fromisoformat(noted).astimezone()
-    return None
-
-
 @contextlib.contextmanager
-def staging_folder(root: Root) -> Iterator[Path]:
-    """A place to build an entry in. Other runs tidy it away only after this one has let go."""
+def staging_slot(root: Root) -> Iterator[Path]:
+    """Yields a slot to build an entry in. Other runs leave it alone until this one lets go."""
     with contextlib.ExitStack() as held:
         with opened(root):
             slot = new_slot(root, None)
             held.enter_context(locks.exclusive(slot / _STAGING_LOCK))
-        yield slot / ENTRY
+        yield slot
 
 
-def put(approved: Approved, slot: Path, replacement: Path | None = None) -> None:
-    guard.recheck(approved)
-    _rename(approved.path, slot / ENTRY)
-    if replacement:
-        try:
-            _rename(replacement, approved.path)
-        except BaseException:
-            if not os.path.lexists(approved.path):
-                _rename(slot / ENTRY, approved.path)
-            raise
+def next_run(roots: Sequence[Root], now: datetime) -> int:
+    """Returns a number above that of every run so far, whatever the clock has done since."""
+    numbers = [0]
+    for root in roots:
+        numbers += [slot.record.run for slot in contents(root, now).restorable]
+        if last := last_purge(root):
+            numbers.append(last[0])
+    return max(numbers) + 1
 
 
-def take_back(slot: Path, approved: Approved) -> None:
-    """Whatever the host has installed in the meantime goes to a slot with no record."""
-    guard.recheck(approved)
-    guard.approve(zone_of(approved.zone.root), slot.name)
-    approved.path.parent.mkdir(parents=True, exist_ok=True)
-    if os.path.lexists(approved.path):
-        put(approved, new_slot(approved.zone.root, None), slot / ENTRY)
-    else:
-        _rename(slot / ENTRY, approved.path)
+def note_purge(root: Root, run: int, now: datetime) -> None:
+    """Keeps `restore` from reaching past the last purge, even if no copy of that is left."""
+    journal.write(zone_of(root).folder / _LAST_PURGE, journal.LastPurge(run=run, purged_at=now))
 
 
-def delete_file(approved: Approved) -> None:
-    guard.recheck(approved)
-    _unlink(str(approved.path))
-
-
-def size(root: Root) -> int:
-    """Returns the bytes of the copies, without their records."""
-    return sum(disk.size(slot / ENTRY) for slot in _slot_paths(root))
+def last_purge(root: Root) -> journal.Order | None:
+    return journal.read_last_purge(zone_of(root).folder / _LAST_PURGE)
 
 
 def tidy(root: Root, now: datetime) -> list[str]:
     """Deletes what has expired or was left by a killed run. Returns what went wrong."""
     try:
-        if not _due(root, now):
-            return []
+        found = contents(root, now)
+        if not _due(found, now):
+            return found.problems
         with opened(root):
-            return _erase_all(root, _due(root, now))  # Another run may have been quicker.
+            found = contents(root, now)  # Another run may have been quicker.
+            return found.problems + _erase_all(root, _due(found, now))
     except (RelhygError, OSError) as error:
         return [f"the trash in {root.given} was not tidied: {describe(error)}"]
 
 
-def _due(root: Root, now: datetime) -> list[Path]:
-    found = contents(root)
-    expired = [slot.path for slot in found.restorable if now - slot.record.purged_at > KEEP]
-    return found.spent + expired
+def erase(root: Root, slots: Sequence[Path]) -> list[str]:
+    """Deletes slots before their time. Returns what went wrong."""
+    try:
+        with opened(root):
+            return _erase_all(root, [slot for slot in slots if os.path.lexists(slot)])
+    except (RelhygError, OSError) as error:
+        return [f"the trash in {root.given} was not emptied: {describe(error)}"]
 
 
-def _erase_all(root: Root, slots: list[Path]) -> list[str]:
+def _slot_paths(root: Root) -> list[Path]:
+    folder = zone_of(root).folder
+    if not disk.is_folder(folder):
+        return []
+    return [folder / name for name in disk.names(folder) if _SLOT.fullmatch(name)]
+
+
+def _is_being_built(slot: Path) -> bool:
+    return disk.is_folder(slot) and locks.is_held(slot / _STAGING_LOCK)
+
+
+def _due(found: Contents, now: datetime) -> list[Path]:
+    due = list(found.spent)
+    for path, record in found.restorable:
+        if record.has_plausible_date(now) and now - record.purged_at > KEEP:
+            due.append(path)
+    return due
+
+
+def _erase_all(root: Root, slots: Sequence[Path]) -> list[str]:
+    if pending := unfinished(root):
+        # Any slot may be one of the two that the swap still needs.
+        note = pending[0] / PENDING
+        return [
+            f"nothing leaves the trash while a change is unfinished; to give it up, delete {note}"
+        ]
     problems = []
     for slot in slots:
         try:
-            _erase(guard.approve(zone_of(root), slot.name))
+            approved = guard.approve(zone_of(root), slot.name)
+            # The record goes first, so that a half-deleted copy is never offered for restoring.
+            moves.erase(approved, first=_RECORD)
         except (RelhygError, OSError) as error:
             problems.append(f"{slot} stays in the trash: {describe(error)}")
     return problems
-
-
-def _erase(approved: Approved) -> None:
-    # The record goes first, so that a half-deleted copy is never offered for restoring.
-    _unlink(str(approved.path / _RECORD))
-    folders = []
-    for folder, content in disk.walk(approved.path):
-        folders.append(folder)
-        for item in content:
-            if not item.is_dir(follow_symlinks=False) or disk.is_junction(item):
-                _unlink(item.path)
-    for folder in reversed(folders):
-        retry_if_locked(os.rmdir, folder)
-
-
-def _unlink(path: str) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        retry_if_locked(os.unlink, path)
-
-
-def _rename(source: Path, target: Path) -> None:
-    retry_if_locked(lambda path: os.rename(path, target), str(source))
-
-
-def retry_if_locked(act: Callable[[str], None], path: str) -> None:
-    """Lifts read-only modes, and outwaits the short holds that are usual on Windows."""
-    for pause in (0, 0.05, 0.2, 0.5):
-        try:
-            return act(path)
-        except OSError as error:
-            is_held = getattr(error, "winerror", 0) in _SHARING_ERRORS
-            may_be_read_only = isinstance(error, PermissionError) and pause == 0
-            if not is_held and not may_be_read_only:
-                raise
-            _make_writable(path)
-            time.sleep(pause)
-    return act(path)
-
-
-def _make_writable(path: str) -> None:
-    paths = []
-    # Only on Windows does a file's own mode matter. Bun shares it with its cache by hard link.
-    if disk.is_folder(path) or sys.platform == "win32":
-        paths.append(path)
-    if FOLDER in Path(path).parts:
-        paths.append(os.path.dirname(path))
-    for each in paths:
-        if not disk.is_link(each):
-            with contextlib.suppress(OSError):
-                os.chmod(each, os.stat(each).st_mode | stat.S_IWUSR)

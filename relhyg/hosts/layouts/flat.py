@@ -10,15 +10,14 @@ from relhyg.errors import FileError
 from relhyg.formats import parsed
 from relhyg.hosts.config import Request
 from relhyg.hosts.layouts import shapes
-from relhyg.hosts.layouts.kind import Copy, Dependents, Leftover, Site, Traits
+from relhyg.hosts.layouts.kind import Copy, Dependents, Leftover, Pruning, Site, Traits
 from relhyg.npm import spec, versions
 from relhyg.npm.entry_files import Loader
 from relhyg.npm.packument import Rules
 from relhyg.npm.spec import NAME, Spec
 from relhyg.npm.tree import Tree, place_of
+from relhyg.system import disk
 from relhyg.system.machine import Machine
-
-_NO_KEY = re.compile("(?!)")
 
 
 class BunTree:
@@ -26,12 +25,13 @@ class BunTree:
 
     parent = "node_modules"
     entry_keys = re.compile(rf"(?!node_modules$){NAME}", re.ASCII)
-    leftover_keys = _NO_KEY
+    leftover_keys = entry_keys
     traits = Traits(
         Loader(subpaths=(), falls_back_to_index=True),
         installs_with_npm=False,
         takes_options=False,
         has_install_lock=False,  # These hosts lock only within their own process.
+        updates_latest=True,
         manifest_shows_plugins=False,
         # bun.lock comes first: until package.json loses its line, the host loads the old copy.
         pin_files={
@@ -50,7 +50,7 @@ class BunTree:
         wanted = [request.spec for request in requests] + asked
         candidates = {*installed, *(each.name for each in wanted if each.name)}
         for name in sorted(filter(spec.is_name, candidates)):
-            if not os.path.lexists(site.folder / name):
+            if name not in installed and not os.path.lexists(site.folder / name):
                 continue
             own_requests = tuple(each for each in requests if each.spec.name == name)
             own_asked = [each for each in asked if each.name == name]
@@ -66,8 +66,8 @@ class BunTree:
     def install_root(self, root: Path, entry: Path) -> Path:
         return root
 
-    def new_install_root(self, entry: Path, now: datetime) -> Path | None:
-        return None
+    def new_install_root(self, entry: Path, now: datetime) -> Path:
+        return entry
 
     def fresh_installs(
         self, copy: Copy, rules: Rules, host_version: str | None
@@ -86,14 +86,32 @@ class BunTree:
             return None
         return Dependents(f"{users[0]} needs this copy", tuple(users))
 
-    def leftovers(self, site: Site, kept: Sequence[Copy], now: datetime) -> Iterator[Leftover]:
-        return iter(())
+    def leftovers(self, site: Site, pruning: Pruning) -> Iterator[Leftover]:
+        """Yields the shared dependencies that only the entries that are going need."""
+        tree = Tree(site.root.real)
+        going = {copy.name for copy in pruning.going if copy.site == site}
+        try:
+            needed = tree.reachable(map(place_of, _still_wanted(site, tree, going, pruning)))
+            unneeded = tree.reachable(map(place_of, going))
+            if pruning.is_abandoned and not pruning.is_limited:
+                unneeded.update(map(place_of, _top_level_packages(site.folder)))
+        except (FileError, OSError):
+            return  # A doubt keeps them all.
+        for place in sorted(unneeded - needed):
+            name = place.removeprefix("node_modules/")
+            if spec.is_name(name) and name not in going and disk.is_folder(site.folder / name):
+                version = parsed.text_at(tree.manifest(place), "version")
+                reason = "no plugin that stays needs this dependency"
+                yield Leftover(site, name, name, version, reason, is_dependency=True)
 
     def superseded(self, copy: Copy) -> Iterator[Leftover]:
         return iter(())
 
     def why_not_an_entry(self, root: Path, path: Path) -> str | None:
         return shapes.why_not_a_cached_folder(root, path)
+
+    def owner_of(self, leftover_key: str) -> str:
+        return leftover_key
 
     def why_not_replaceable(self, root: Path, path: Path, name: str) -> str | None:
         return self.why_not_an_entry(root, path)
@@ -105,7 +123,7 @@ class BunTree:
 class UserTree(BunTree):
     """The node_modules in a config folder, beside a package.json that is the user's own."""
 
-    traits = BunTree.traits._replace(root_is_the_users=True, pin_files={})
+    traits = BunTree.traits._replace(root_is_the_users=True, updates_latest=False, pin_files={})
 
     def _installed_by_host(self, tree: Tree) -> dict[str, object]:
         return {}
@@ -113,6 +131,9 @@ class UserTree(BunTree):
     def dependents(self, copy: Copy, tree: Tree, is_broken: bool) -> Dependents | None:
         reason = self.why_not_an_entry(tree.root, copy.path)
         return Dependents(reason) if reason else None
+
+    def leftovers(self, site: Site, pruning: Pruning) -> Iterator[Leftover]:
+        return iter(())  # The user's own tools may import anything here.
 
     def why_not_an_entry(self, root: Path, path: Path) -> str | None:
         tree = Tree(root)
@@ -123,6 +144,26 @@ class UserTree(BunTree):
         if path.relative_to(root).as_posix() in needed:
             return f"{root / 'package.json'} needs it"
         return shapes.why_not_a_folder(path)
+
+
+def _still_wanted(site: Site, tree: Tree, going: set[str], pruning: Pruning) -> set[str]:
+    wanted = tree.declared().keys() - going
+    for copy in pruning.staying:
+        if copy.site == site:
+            wanted.add(copy.name)
+        else:  # The newer layouts lie below this one, and Node looks upward.
+            wanted |= Tree(copy.install_root).unmet(place_of(copy.name))
+    return wanted
+
+
+def _top_level_packages(node_modules: Path) -> list[str]:
+    packages = []
+    for name in disk.names(node_modules):
+        if name.startswith("@") and disk.is_folder(node_modules / name):
+            packages += [f"{name}/{inner}" for inner in disk.names(node_modules / name)]
+        else:
+            packages.append(name)
+    return packages
 
 
 def _spec_of(

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from relhyg.formats import parsed
 from relhyg.hosts.config import Request
 from relhyg.hosts.layouts import shapes, spec_folders
-from relhyg.hosts.layouts.kind import Copy, Dependents, Leftover, Site, Traits
+from relhyg.hosts.layouts.kind import Copy, Dependents, Leftover, Pruning, Site, Traits
 from relhyg.npm.entry_files import Loader
 from relhyg.npm.packument import Rules
 from relhyg.npm.spec import Kind, Spec
@@ -30,7 +30,9 @@ class Generations:
     parent = "npm"
     entry_keys = spec_folders.KEYS
     leftover_keys = re.compile(rf"(?:{entry_keys.pattern})/(?:\d+|{_STAGING.pattern})", re.ASCII)
-    traits = Traits(Loader(spec_folders.SUBPATHS, falls_back_to_index=True), has_service=True)
+    traits = Traits(
+        Loader(spec_folders.SUBPATHS, falls_back_to_index=True), has_service=True, looks_above=True
+    )
 
     def find(
         self, site: Site, requests: Sequence[Request], names: Sequence[str], machine: Machine
@@ -54,7 +56,7 @@ class Generations:
         found = _generations(entry)
         return found[-1] if found else entry
 
-    def new_install_root(self, entry: Path, now: datetime) -> Path | None:
+    def new_install_root(self, entry: Path, now: datetime) -> Path:
         return entry / str(int(now.timestamp() * 1000))
 
     def fresh_installs(
@@ -72,11 +74,13 @@ class Generations:
     def dependents(self, copy: Copy, tree: Tree, is_broken: bool) -> Dependents | None:
         return None
 
-    def leftovers(self, site: Site, kept: Sequence[Copy], now: datetime) -> Iterator[Leftover]:
+    def leftovers(self, site: Site, pruning: Pruning) -> Iterator[Leftover]:
+        if pruning.is_limited:
+            return
         for key in _staging_keys(site):
-            if _age_in_seconds(site.folder / key, now) > STAGING_SECONDS:
-                entry_key, _, _ = key.rpartition("/")
-                yield Leftover(site, key, entry_key, None, "an install that was cut short left it")
+            if _age_in_seconds(site.folder / key, pruning.now) > STAGING_SECONDS:
+                reason = "an install that was cut short left it"
+                yield Leftover(site, key, self.owner_of(key), None, reason)
 
     def superseded(self, copy: Copy) -> Iterator[Leftover]:
         for generation in _generations(copy.path)[:-1]:
@@ -86,6 +90,10 @@ class Generations:
             version = parsed.text_at(read_manifest(package), "version")
             key = f"{copy.key}/{generation.name}"
             yield Leftover(copy.site, key, copy.name, version, "a newer generation replaced it")
+
+    def owner_of(self, leftover_key: str) -> str:
+        entry_key, _, _ = leftover_key.rpartition("/")
+        return entry_key
 
     def why_not_an_entry(self, root: Path, path: Path) -> str | None:
         found = _generations(path)

@@ -57,6 +57,11 @@ class Copy(NamedTuple):
         return self.install_root / place_of(self.name)
 
     @property
+    def has_own_tree(self) -> bool:
+        """Whether its dependencies lie inside it, so that a new install can take its place."""
+        return self.package_folder != self.path
+
+    @property
     def aliases(self) -> set[str]:
         """What a user may call it on the command line."""
         return {self.name, self.key, self.spec.raw, self.spec.package or self.name}
@@ -77,6 +82,17 @@ class Leftover(NamedTuple):
     name: str
     version: str | None
     reason: str
+    is_dependency: bool = False  # so it may go only once the entries that need it have gone
+
+
+class Pruning(NamedTuple):
+    """What a run is about to do in the root that a site belongs to."""
+
+    going: Sequence[Copy]
+    staying: Sequence[Copy]
+    now: datetime
+    is_abandoned: bool  # The user's host no longer installs anything in this site.
+    is_limited: bool  # to the plugins that the user named
 
 
 class Traits(NamedTuple):
@@ -88,7 +104,9 @@ class Traits(NamedTuple):
     takes_options: bool = True  # A config can give a plugin options.
     checks_engines: bool = False  # It skips a plugin whose `engines.opencode` excludes it.
     has_service: bool = False  # It has OpenCode 2's background service, API and plugin shape.
-    manifest_shows_plugins: bool = True  # No dependency can be mistaken for an entry.
+    updates_latest: bool = False  # It installs a newer `latest` by itself, at each start.
+    looks_above: bool = False  # With no entry, it loads a copy from any node_modules above.
+    manifest_shows_plugins: bool = True  # Otherwise only pruning goes by the manifest.
     root_is_the_users: bool = False  # so it may well be a git checkout
     # The files that would pin a purged entry, each with the tables that have a line for it.
     pin_files: Mapping[str, tuple[tuple[str, ...], ...]] = {}
@@ -113,8 +131,8 @@ class LayoutKind(Protocol):
     def install_root(self, root: Path, entry: Path) -> Path:
         """Returns the folder from whose node_modules the host loads an entry."""
 
-    def new_install_root(self, entry: Path, now: datetime) -> Path | None:
-        """Returns where to install a new entry; None if one cannot be built on its own."""
+    def new_install_root(self, entry: Path, now: datetime) -> Path:
+        """Returns where to install, for `entry` to become a new entry."""
 
     def fresh_installs(
         self, copy: Copy, rules: Rules, host_version: str | None
@@ -123,11 +141,14 @@ class LayoutKind(Protocol):
 
     def dependents(self, copy: Copy, tree: Tree, is_broken: bool) -> Dependents | None: ...
 
-    def leftovers(self, site: Site, kept: Sequence[Copy], now: datetime) -> Iterator[Leftover]:
-        """Yields what belongs to no entry, and what none of the `kept` entries relies on."""
+    def leftovers(self, site: Site, pruning: Pruning) -> Iterator[Leftover]:
+        """Yields what belongs to no entry, and what none of the staying entries relies on."""
 
     def superseded(self, copy: Copy) -> Iterator[Leftover]:
         """Yields the parts of a healthy entry that the host no longer loads."""
+
+    def owner_of(self, leftover_key: str) -> str:
+        """Returns the key of the entry that a leftover is a part of, or else its own."""
 
     def why_not_an_entry(self, root: Path, path: Path) -> str | None: ...
 

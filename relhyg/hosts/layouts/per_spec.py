@@ -7,10 +7,9 @@ from datetime import datetime
 from pathlib import Path
 
 from relhyg.errors import FileError
-from relhyg.formats import parsed
 from relhyg.hosts.config import Request
 from relhyg.hosts.layouts import shapes, spec_folders
-from relhyg.hosts.layouts.kind import Copy, Dependents, Leftover, Site, Traits
+from relhyg.hosts.layouts.kind import Copy, Dependents, Leftover, Pruning, Site, Traits
 from relhyg.hosts.layouts.spec_folders import NEW_NODE, NEW_NODE_SINCE, OLD_NODE
 from relhyg.npm import versions
 from relhyg.npm.entry_files import Loader
@@ -45,7 +44,7 @@ class PerSpec:
     def install_root(self, root: Path, entry: Path) -> Path:
         return entry
 
-    def new_install_root(self, entry: Path, now: datetime) -> Path | None:
+    def new_install_root(self, entry: Path, now: datetime) -> Path:
         return entry
 
     def fresh_installs(
@@ -59,7 +58,10 @@ class PerSpec:
     def dependents(self, copy: Copy, tree: Tree, is_broken: bool) -> Dependents | None:
         return None
 
-    def leftovers(self, site: Site, kept: Sequence[Copy], now: datetime) -> Iterator[Leftover]:
+    def leftovers(self, site: Site, pruning: Pruning) -> Iterator[Leftover]:
+        if pruning.is_limited:
+            return
+        kept = [copy for copy in pruning.staying if copy.site == site]
         for name in _STRAYS:
             path = site.folder / name
             if not os.path.lexists(path) or disk.is_link(path):
@@ -70,6 +72,9 @@ class PerSpec:
 
     def superseded(self, copy: Copy) -> Iterator[Leftover]:
         return iter(())
+
+    def owner_of(self, leftover_key: str) -> str:
+        return leftover_key
 
     def why_not_an_entry(self, root: Path, path: Path) -> str | None:
         return shapes.why_not_an_install(root, path)
@@ -90,12 +95,8 @@ def _is_install(path: Path) -> bool:
 
 def _may_borrow(copy: Copy, node_modules: Path) -> bool:
     """Tells whether a copy may find a dependency only there. A doubt counts as yes."""
-    tree = Tree(copy.install_root)
-    top = place_of(copy.name)
     try:
-        unmet = list(parsed.table(tree.manifest(top), "devDependencies"))
-        for place in tree.reachable([top]):
-            unmet += [need.name for need in tree.needs(place) if not need.found_at]
+        unmet = Tree(copy.install_root).unmet(place_of(copy.name))
     except (FileError, OSError):
         return True
     return any(os.path.lexists(node_modules / name) for name in unmet)

@@ -104,7 +104,9 @@ def _seat(candidate: Candidate, site: Site, box: Sandbox) -> Seat:
 def _place_for_copy(seat: Seat, site: Site, box: Sandbox) -> tuple[Path, Path]:
     """Returns the node_modules to copy, and the empty folder where the host looks for it."""
     assert seat.candidate.installed
-    install_root = site.kind.new_install_root(seat.entry, box.machine.now) or site.root.real
+    install_root = site.root.real
+    if not site.kind.traits.pin_files:
+        install_root = site.kind.new_install_root(seat.entry, box.machine.now)
     destination = install_root / "node_modules"
     destination.mkdir(parents=True, exist_ok=True)
     return seat.candidate.installed / "node_modules", destination

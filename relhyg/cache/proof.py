@@ -1,0 +1,83 @@
+"""Judges an update that has been tried. It reads nothing and changes nothing."""
+
+import re
+from typing import NamedTuple
+
+from relhyg.cache.entry import Entry
+from relhyg.hosts import trial
+from relhyg.hosts.trial import Load, TrialResult
+from relhyg.npm import versions
+from relhyg.npm.obstacles import Obstacle
+
+_NETWORK_TROUBLE = re.compile(
+    r"ECONN|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ENOSPC|fetch failed|unable to connect"
+    r"|ConnectionRefused|socket connection",
+    re.I,
+)
+_PEER_CONFLICT = re.compile(r"ERESOLVE|(?:could not|unable to) resolve (?:dependency|peer)", re.I)
+_WHAT_HAPPENED = {
+    Load.HUNG: "hangs in {host}",
+    Load.CRASHED: "crashes {host}",
+    Load.SKIPPED: "is skipped by {host}",
+}
+
+
+class Arrival(NamedTuple):
+    """What an installer put in its folder."""
+
+    release: str | None  # a version, or the start of a commit
+    flaw: str | None = None  # what its files show to be wrong
+
+
+class Proof(NamedTuple):
+    release: str | None = None  # what may take the entry's place
+    failure: str | None = None  # why nothing may
+    is_lasting: bool = False  # The release is at fault, so trying again would not help.
+    note: str = ""
+
+
+def of_failed_install(installer: str, error: str, obstacle: Obstacle | None) -> Proof:
+    """An installer's error seldom names the package at fault, but the metadata often does."""
+    failure = f"{installer} could not install it ({error})"
+    if obstacle and obstacle.is_certain:
+        return Proof(failure=f"{failure}: {obstacle.text}", is_lasting=obstacle.is_lasting)
+    return Proof(failure=failure, is_lasting=_PEER_CONFLICT.search(error) is not None)
+
+
+def of_install(installer: str, arrival: Arrival, target: str | None) -> Proof:
+    if arrival.release and target and not versions.same(arrival.release, target):
+        return Proof(failure=f"{installer} installed {arrival.release} in place of {target}")
+    if arrival.flaw:
+        return Proof(failure=arrival.flaw, is_lasting=True)
+    return Proof(arrival.release)
+
+
+def of_trial(
+    entry: Entry,
+    target: str | None,
+    host: str,
+    arrival: Arrival,
+    new: TrialResult,
+    old: TrialResult | None,
+) -> Proof:
+    """`old` is how the cached copy fared, which matters only if the update did not load."""
+    is_same_release = versions.same(arrival.release, entry.release)
+    if new.load is Load.LOADED:
+        if entry.defect and not is_same_release:
+            arrival = arrival._replace(flaw=None)  # It loads, and the old copy is no more complete.
+        return of_install(host, arrival, target)
+
+    what_happened = _WHAT_HAPPENED.get(new.load, "fails to load in {host}").format(host=host)
+    failure = f"it {what_happened} ({new.error})" if new.error else f"it {what_happened}"
+    installed = of_install(host, arrival, target)
+    if installed.failure and not installed.is_lasting:
+        return installed
+    if old and not installed.failure:
+        if trial.same_failure(old, new):
+            note = f"the trial proves nothing: like the old copy, {failure}"
+            return installed._replace(note=note)
+        is_mere_repair = entry.defect and (is_same_release or entry.release is None)
+        if is_mere_repair and old.load is not Load.LOADED:
+            return installed._replace(note=f"its files are complete again, but {failure}")
+    is_lasting = old is not None and not _NETWORK_TROUBLE.search(new.error or "")
+    return Proof(failure=failure, is_lasting=is_lasting)
