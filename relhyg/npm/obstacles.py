@@ -100,8 +100,8 @@ def _resolve(
             return Obstacle(f"{needs}, which is too young for npm's age limit", is_lasting=False)
         return Obstacle(f"{needs}, which is not published")
     manifest = answer.manifest(version)
-    if cause := _why_not_here(manifest, installer):
-        return Obstacle(f"{wanted.spec.package} {version} {cause}")
+    if mismatch := _why_not_here(manifest, installer):
+        return Obstacle(f"{wanted.spec.package} {version} {mismatch}")
     return manifest
 
 

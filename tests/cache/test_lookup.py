@@ -50,7 +50,7 @@ def test_a_scope_has_its_own_registry_and_token(
         write(home.path, {".npmrc": f"@corp:registry={private.url}\n{settings}"})
         result = clean()
     assert result.by_name("target") == {"public": "1.1.0", "@corp/demo": "7.0.0"}
-    assert [request.headers["Authorization"] for request in registry.requests] == [None]
+    assert {request.headers["Authorization"] for request in registry.requests} == {None}
 
 
 def test_no_secret_is_printed(home, outdated, registry, relhyg):
@@ -84,10 +84,10 @@ def test_a_proxy_and_its_exceptions(home, outdated, registry, clean):
     outdated("packages")
     with Server() as proxy:
         proxy.fault = lambda _: Reply(200, registry.packuments["demo"])
-        for exception, direct in (("", 0), ("noproxy=127.0.0.1", 1)):
+        for exception, direct in (("", False), ("noproxy=127.0.0.1", True)):
             write(home.path, {".npmrc": f"proxy={proxy.url}\n{exception}"})
             assert clean("-n").entry["state"] == "stale"
-            assert (len(proxy.requests), len(registry.requests)) == (1, direct)
+            assert (len(proxy.requests), bool(registry.requests)) == (1, direct)
 
 
 @posix

@@ -72,7 +72,8 @@ def test_a_doubt_prunes_nothing(home, known, cached, clean, damaged):
 def test_a_spec_with_an_unset_variable_prunes_nothing(known, cached, clean):
     cached("packages", "demo")
     write(known, {"opencode.json": {"plugin": ["demo@{env:TAG}"]}})
-    assert clean("--prune").outcome == (3, "unused", "kept")
+    result = clean("--prune")
+    assert (result.code, result.json["entries"][0]["state"], purged(result)) == (3, "unused", set())
 
 
 def test_restoring_by_name_undoes_only_that_entrys_last_purge(home, outdated, clean, restore):

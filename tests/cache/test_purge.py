@@ -8,7 +8,7 @@ import pytest
 
 from relhyg.cache import plan, purge
 from relhyg.cache.options import CleanOptions
-from relhyg.cache.safety import trash
+from relhyg.cache.safety import moves
 from relhyg.formats import jsonc
 from relhyg.hosts import lock as host_locks
 from tests.support.disk import snapshot, write
@@ -30,7 +30,7 @@ def test_restore_brings_back_every_byte(outdated, clean, restore, layout):
     entry = outdated(layout, "@s/demo")
     before = snapshot(entry)
     assert (clean().entry["action"], entry.exists()) == ("purged", False)
-    assert clean().json["entries"] == []
+    assert clean().outcome == (0, "missing", "kept")
     assert (restore("-n").entry["action"], entry.exists()) == ("planned", False)
     assert (restore().entry["action"], snapshot(entry)) == ("restored", before)
     assert restore().json["entries"] == []
@@ -88,7 +88,7 @@ def test_format_1_of_the_journal_opens(home, restore):
     assert jsonc.read(home.cache / "package.json")["dependencies"] == {"demo": "^1"}
 
 
-@pytest.mark.parametrize("record", ['{"format": 2}', '{"format": 1, "key"'])
+@pytest.mark.parametrize("record", ['{"format": 3}', '{"format": 1, "key"'])
 def test_a_record_that_cannot_be_read_is_reported_and_kept(home, clean, restore, record):
     slot = write(home.trash / "0123456789ab", {"record.json": record, "entry/index.js": ""})
     clean()
@@ -103,7 +103,7 @@ def test_a_later_purge_leaves_the_earlier_copy_in_the_trash(home, outdated, clea
     home.install("packages", "demo", "1.1.0")
     (entry / "node_modules/demo/server.js").unlink()
     assert clean().outcome == (0, "broken", "purged")
-    assert [restore("demo").entry["version"] for _ in range(2)] == ["1.1.0", "1.0.0"]
+    assert restore("demo").entry["version"] == "1.0.0"
     assert snapshot(entry) == working
 
 
@@ -153,7 +153,7 @@ def test_a_failed_move_puts_the_lines_back_and_stops_no_other(home, outdated, cl
             raise PermissionError(13, "in use")
         rename(source, target)
 
-    monkeypatch.setattr(trash.os, "rename", in_use)
+    monkeypatch.setattr(moves.os, "rename", in_use)
     result = clean()
     assert (result.code, result.by_name("action")) == (3, {"free": "purged", "stuck": "failed"})
     assert jsonc.read(home.cache / "package.json") == {"dependencies": {"stuck": "1.0.0"}}
@@ -182,7 +182,7 @@ def test_a_busy_entry_is_reported_and_the_rest_go_on(home, outdated, clean, monk
     assert (result.code, result.by_name("action")) == (3, {"busy": "failed", "free": "purged"})
     assert list(home.locks.iterdir()) == [lock]
     os.utime(lock / "heartbeat", (1, 1))
-    assert clean().entry["action"] == "purged"
+    assert clean().by_name("action")["busy"] == "purged"
     assert list(home.locks.iterdir()) == []
 
 
@@ -195,7 +195,7 @@ def test_an_install_that_finishes_after_the_scan_is_kept(home, registry, machine
     made = plan.make(machine, CleanOptions())
     assert made.items[0].is_planned
     write(package, plugin_files("demo", "1.0.0"))
-    (outcome,) = purge.Purge(made, machine).apply(print).values()
+    (outcome,) = purge.Purge(made, machine).apply(None).values()
     assert (outcome.action, package.exists()) == ("kept", True)
 
 

@@ -86,6 +86,7 @@ def whole(home, outdated):
     home.configure(*names)
 
     def reset():
+        (home.trash / "holds.json").unlink(missing_ok=True)
         for name, layout in layouts.items():
             subprocess.run(["rm", "-rf", home.cache / layout / f"{name}@latest"], check=True)
             home.install(layout, name, files=fake_npm.files_of(name, "1.0.0"))

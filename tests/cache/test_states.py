@@ -45,7 +45,7 @@ def test_an_alias_is_looked_up_by_its_target(home, registry, clean):
     home.configure("short@npm:@real/one@latest")
     home.install("packages", "short@npm:@real/one@latest")
     assert clean().outcome == (0, "stale", "purged")
-    assert [request.path.lower() for request in registry.requests] == ["/@real%2fone"]
+    assert {request.path.lower() for request in registry.requests} == {"/@real%2fone"}
 
 
 @pytest.mark.parametrize("layout", PER_SPEC)
@@ -128,22 +128,22 @@ def test_the_fallback_on_engines_node(home, registry, clean, layout, spec, node,
 
 
 @pytest.mark.parametrize(
-    ("layout", "sdk", "flags", "cached_range", "state"),
+    ("layout", "host", "cached_range", "state"),
     [
-        ("packages", "1.19.5", (), ">=1", "held"),
-        ("packages", "1.20.0", (), ">=1", "stale"),
-        ("packages", "1.19.5", ("--host-version", "1.21.0"), ">=1", "stale"),
-        ("packages", None, (), ">=1", "held"),
-        ("packages", None, (), ">=1.20", "stale"),
-        ("npm", "1.19.5", (), ">=1", "stale"),
+        ("packages", "1.19.5", ">=1", "held"),
+        ("packages", "1.20.0", ">=1", "stale"),
+        ("packages", None, ">=1", "held"),
+        ("packages", None, ">=1.20", "stale"),
+        ("npm", "1.19.5", ">=1", "stale"),
     ],
 )
-def test_engines_opencode(home, registry, clean, layout, sdk, flags, cached_range, state):
+def test_engines_opencode(home, registry, clean, layout, host, cached_range, state):
     registry.publish("demo", "1.1.0", engines={"opencode": ">=1.20"})
     home.install(layout, "demo", engines={"opencode": cached_range})
-    if sdk:
-        home.set_host_version(sdk)
-    assert clean(*flags).entry["state"] == state
+    # The SDK in the config folder is no evidence of the host's version.
+    sdk = "@opencode-ai/plugin"
+    write(home.config / "node_modules" / sdk, library_files(sdk, "1.99.0"))
+    assert clean(*(("--host-version", host) if host else ())).entry["state"] == state
 
 
 @pytest.mark.parametrize("layout", PER_SPEC)

@@ -7,12 +7,13 @@ import msgspec
 import pytest
 
 from relhyg.cache import verdict
+from relhyg.cache.context import Context
 from relhyg.cache.entry import Entry
 from relhyg.cache.remote import Head
-from relhyg.cache.verdict import Context
 from relhyg.errors import RelhygError
 from relhyg.hosts.config import Request
 from relhyg.hosts.host import OPENCODE
+from relhyg.hosts.installed import InstalledHost
 from relhyg.hosts.layouts import LAYOUTS
 from relhyg.hosts.layouts.kind import Copy, Dependents, Site
 from relhyg.npm import spec
@@ -72,8 +73,8 @@ CASES = {
     "Bun online": (entry(layout="flat"), published(), {"npm_obstacle": "offline"}, "stale", True),
     "own settings": (entry(has_npmrc=True), published(), {}, "held", False),
     "needed": (entry(dependents=Dependents("needed")), published(), {}, "held", False),
-    "old host": (entry(), NEEDS_NEW_HOST, {"host_version": "1.19.5"}, "held", False),
-    "new host": (entry(), NEEDS_NEW_HOST, {"host_version": "1.20.0"}, "stale", True),
+    "old host": (entry(), NEEDS_NEW_HOST, {"installed": InstalledHost("1.19.5")}, "held", False),
+    "new host": (entry(), NEEDS_NEW_HOST, {"installed": InstalledHost("1.20.0")}, "stale", True),
     "unknown host": (entry(), NEEDS_NEW_HOST, {}, "held", False),
     "host ignores engines": (entry(layout="npm"), NEEDS_NEW_HOST, {}, "stale", True),
     "node and a range": (entry("demo@^1"), NEEDS_NEW_NODE, {}, "held", False),

@@ -37,6 +37,7 @@ def empty(path):
         (os.unlink, "demo/package.json", "package.json"),
         (lambda path: path.write_text('{"name'), "demo/package.json", "package.json"),
         (os.unlink, "demo/index.js", "index.js"),
+        (lambda path: path.write_text(""), "demo/index.js", "index.js is empty"),
         (shutil.rmtree, "one", "dependency one"),
         (shutil.rmtree, "three", "three, which @s/two needs"),
         (empty, "one/node_modules/@s/two", "@s/two"),
@@ -81,7 +82,7 @@ def test_an_unusual_plugin_is_not_broken(home, registry, clean, manifest, files)
     registry.publish("demo", "1.0.0")
     home.configure("demo")
     package = {"package.json": {"name": "demo", "version": "1.0.0", **manifest}}
-    home.install("packages", "demo", files=package | dict.fromkeys(files, ""))
+    home.install("packages", "demo", files=package | dict.fromkeys(files, "//"))
     assert clean().entry["state"] == "current"
 
 
@@ -122,7 +123,11 @@ def test_an_entry_that_the_host_will_fill_is_ignored(home, clean):
     home.configure("demo")
     (home.cache / "packages/demo@latest").mkdir(parents=True)
     (home.cache / "npm/demo@latest/.staging-1-x/node_modules/demo").mkdir(parents=True)
-    assert clean().json["entries"] == []
+    result = clean()
+    assert (result.outcome, "install failed" in result.entry["reason"]) == (
+        (0, "missing", "kept"),
+        True,
+    )
 
 
 def test_what_the_host_finds_elsewhere_is_not_missing(home, registry, clean):
@@ -132,3 +137,58 @@ def test_what_the_host_finds_elsewhere_is_not_missing(home, registry, clean):
     home.install("packages", "demo", dependencies={"dep": "1"})
     write(home.cache, {"packages/node_modules/dep/package.json": {"version": "1.0.0"}})
     assert [entry["state"] for entry in clean().json["entries"]] == ["current", "current"]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "empty"),
+    [
+        ({"exports": {".": "./index.js", "./server": "./s.js", "./tui": "./t.js"}}, "t.js"),
+        ({"exports": {".": "./index.js", "./server": "./s.js"}}, "index.js"),
+        ({"exports": {".": "./index.js", "./tui": "./t.js"}}, "index.js"),
+        ({"oc-themes": ["dark.json"]}, "index.js"),
+    ],
+)
+def test_an_empty_placeholder_is_no_damage(home, registry, clean, manifest, empty):
+    registry.publish("demo", "1.0.0")
+    home.configure("demo")
+    files = dict.fromkeys(("index.js", "s.js", "t.js"), "//") | {empty: ""}
+    home.install(
+        "packages", "demo", files=files | {"package.json": {"version": "1.0.0", **manifest}}
+    )
+    assert clean().entry["state"] == "current"
+
+
+def test_a_flat_peer_counts_once_bun_has_installed_it(home, registry, clean):
+    registry.publish("demo", "1.0.0")
+    home.configure("demo")
+    home.install("flat", "demo", peerDependencies={"peer": "1"})
+    assert clean().entry["state"] == "current"
+    lock = home.cache / "bun.lock"
+    lock.write_text(lock.read_text().replace('"packages": {', '"packages": { "peer": ["peer@1"],'))
+    assert "dependency peer" in clean().entry["reason"]
+
+
+def test_fewer_files_than_were_published_are_damage_if_the_tarball_agrees(home, registry, clean):
+    files = plugin_files("demo", "1.0.0") | {"lib/inner.js": "//", ".gitignore": "x"}
+    registry.publish("demo", "1.0.0", files=files)
+    # A registry's count includes what installers skip, such as the tarball's folders.
+    registry.packuments["demo"]["versions"]["1.0.0"]["dist"]["fileCount"] = len(files) + 2
+    home.configure("demo")
+    package = home.install("packages", "demo", files=files) / "node_modules/demo"
+    (package / ".gitignore").unlink()
+    assert clean().entry["state"] == "current"
+    (package / "lib/inner.js").unlink()
+    result = clean()
+    assert (result.outcome, "lib/inner.js" in result.entry["reason"]) == (
+        (0, "broken", "purged"),
+        True,
+    )
+
+
+def test_flat_damage_is_not_blamed_on_the_release(home, outdated, registry, clean):
+    outdated("flat", "other")
+    registry.publish("demo", "1.0.0")
+    home.configure("demo", "other")
+    for names in (["demo"], ["other", "demo"]):
+        (home.install("flat", "demo") / "index.js").unlink()
+        assert [clean(name).entry["action"] for name in names] == ["purged"] * len(names)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relhyg.cache.safety import guard, trash
+from relhyg.cache.safety import guard, moves
 from relhyg.hosts import layouts
 from relhyg.hosts.host import OPENCODE
 from relhyg.system.root import Root
@@ -61,7 +61,7 @@ def test_the_guard_looks_again_before_the_move(home, machine, tmp_path):
     (home.cache / "packages").rename(tmp_path / "src")
     (home.cache / "packages").symlink_to(tmp_path / "src")
     with pytest.raises(guard.Refusal, match="layer 3"):
-        trash.put(approved, tmp_path)
+        moves.move_out(approved, tmp_path / "out")
 
 
 @posix
