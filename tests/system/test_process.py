@@ -83,3 +83,24 @@ def test_programs_in_the_current_folder_are_not_found(project):
     os.chmod(write(project, {name: ""}) / name, 0o755)
     assert process.find("npm", {"PATH": f".{os.pathsep}"}) is None
     assert process.find("npm", {"PATH": str(project)}) == str(project / name)
+
+
+SUPERVISING = """
+import os, sys, time
+from pathlib import Path
+from relhyg.system import supervised
+with supervised.start(sys.argv[2:], cwd=Path.cwd(), env=os.environ, log=Path("log")):
+    while not os.path.exists("pids"):
+        time.sleep(0.01)
+    if sys.argv[1] == "dies":
+        os._exit(0)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS cannot hold a detached process")
+@pytest.mark.parametrize("ending", ["leaves the block", "dies"])
+def test_nothing_supervised_outlives_relhyg(tmp_path, ending):
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", SUPERVISING, ending, sys.executable, "-c", PARENT]
+    subprocess.run(command, cwd=tmp_path, env=env, check=True, timeout=50)
+    assert_all_ended(tmp_path)
