@@ -87,8 +87,10 @@ def _sign(lock: Path, token: str) -> None:
         "hostname": socket.gethostname(),
         "createdAt": datetime.now(UTC).isoformat(),
     }
-    (lock / "meta.json").write_text(json.dumps(owner))
-    (lock / "heartbeat").touch()
+    # The folder alone is the lock, so a full disk does not keep anyone from freeing space.
+    with contextlib.suppress(OSError):
+        (lock / "meta.json").write_text(json.dumps(owner))
+        (lock / "heartbeat").touch()
 
 
 def _remove_if_ours(lock: Path) -> None:

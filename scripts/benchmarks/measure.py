@@ -19,6 +19,15 @@ _, status, usage = os.wait4(child, 0)
 seconds = time.perf_counter() - started
 print(json.dumps([seconds, usage.ru_maxrss, os.waitstatus_to_exitcode(status)]))
 """
+# The stopwatch's figure is that of the largest process, which is a host. This is relhyg's own.
+_OWN_MEMORY = """
+import sys
+from relhyg.cli import app
+code = app.run(sys.argv[1:])
+peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(int(peak.split()[1]) / 1024, file=sys.stderr)
+sys.exit(code)
+"""
 
 
 class Command(NamedTuple):
@@ -43,6 +52,13 @@ def relhyg(*arguments):
 
 def ours(line, cwd, env, **details):
     return Command(line, relhyg(*line.split()), cwd, env, **details)
+
+
+def own_megabytes(arguments, cwd, env):
+    """Returns relhyg's peak memory without that of the programs it starts, and its JSON."""
+    command = [sys.executable, "-c", _OWN_MEMORY, *arguments, "--format", "json"]
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=True)
+    return float(done.stderr.splitlines()[-1]), json.loads(done.stdout)
 
 
 def in_both_formats(commands):

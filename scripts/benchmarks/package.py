@@ -1,14 +1,11 @@
 """`check-package`, beside the bare starts of the three hosts that it tries."""
 
-import json
 import shutil
-import subprocess
-import sys
 import tarfile
 
 from scripts.benchmarks import measure
 from scripts.benchmarks.measure import Command, Timing
-from tests.real.install import HOSTS, host_binary
+from tests.real.install import HOSTS
 from tests.real.mirror import publish_host
 from tests.real.opencode import OpenCode
 from tests.support.disk import write
@@ -27,15 +24,6 @@ PLUGIN = {
     "index.js": "export const start = async () => ({})",
     "server.js": 'export default { id: "small", server: async () => ({}), async setup() {} }',
 }
-# The stopwatch's figure is that of the largest process, which is a host. This is relhyg's own.
-_OWN_MEMORY = """
-import sys
-from relhyg.cli import app
-code = app.run(sys.argv[1:])
-peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(int(peak.split()[1]) / 1024, file=sys.stderr)
-sys.exit(code)
-"""
 
 
 def run(scratch, rng, runs):
@@ -67,10 +55,7 @@ def _beside_bare_starts(scratch, folder, env, registry, runs):
     for version in HOSTS:
         home = Home(write(scratch / version / "home", {".keep": ""}))
         host = OpenCode(version, home, registry)
-        start = ("api", "--standalone", "GET", "/api/integration")
-        if version.startswith("1."):
-            start = ("debug", "config")
-        argv = [host_binary(version), *start]
+        argv = [host.program, *host.bare_start]
         starts.append(Command(f"OpenCode {version}", argv, home.path, host.env))
 
     *bare, ours = measure.race([*starts, measure.ours("check-package", folder, env)], runs)
@@ -91,7 +76,6 @@ def _tarball(folder, count, rng):
 
 
 def _own_megabytes(folder, env, *arguments):
-    command = [sys.executable, "-c", _OWN_MEMORY, "check-package", *arguments, "--format", "json"]
-    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=True)
-    assert [host["load"] for host in json.loads(done.stdout)["hosts"]] == ["loaded"] * len(HOSTS)
-    return float(done.stderr.splitlines()[-1])
+    megabytes, document = measure.own_megabytes(["check-package", *arguments], folder, env)
+    assert [host["load"] for host in document["hosts"]] == ["loaded"] * len(HOSTS)
+    return megabytes

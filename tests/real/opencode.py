@@ -16,6 +16,9 @@ class OpenCode:
         self._loaded = self._scratch / "loaded.txt"
         self.name = "kilo" if version == KILO else "opencode"
         self.program = host_binary(version)
+        self.bare_start = ("debug", "config")
+        if version.startswith("2."):
+            self.bare_start = ("api", "--standalone", "GET", "/api/integration")
         self.env = {f"{self.name.upper()}_DISABLE_{name}": "1" for name in _SWITCHED_OFF} | {
             "HOME": str(home.path),
             "TMPDIR": str(self._scratch),
@@ -29,13 +32,9 @@ class OpenCode:
     def spawn(self, *arguments, cwd=None):
         """With no arguments: a start that installs what is missing, loads all plugins and ends."""
         assert is_isolated(), "run this through scripts/test --real"
-        is_first = not self.version.startswith("2.")
-        start = (
-            ("debug", "config") if is_first else ("api", "--standalone", "GET", "/api/integration")
-        )
         self._loaded.write_text("")
         with open(self._scratch / "host.log", "a") as log:
-            command = [self.program, *(arguments or start)]
+            command = [self.program, *(arguments or self.bare_start)]
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             return subprocess.Popen(command, env=self.env, cwd=cwd, **streams)
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support.disk import snapshot
+from tests.support.disk import snapshot, write
 from tests.support.project import lock
 
 
@@ -37,7 +37,21 @@ def test_a_home_that_cannot_be_written(
     assert freshness().column("state") == {"demo": "minor"}
     if state == "full":
         (home.path / "filler").unlink()
-        assert clean().outcome == (0, "stale", "purged")
+        assert clean("--no-reinstall").outcome == (0, "stale", "purged")
+
+
+@pytest.mark.parametrize("layout", ["packages", "npm"])
+@pytest.mark.parametrize("command", ["trash --empty", "clean-cache --prune --no-undo"])
+def test_space_can_be_freed_on_a_full_disk(small_disk, home, registry, relhyg, layout, command):
+    registry.publish("unused", "1.0.0")
+    write(home.install(layout, "unused"), {"big": "x" * 100_000})
+    if command.startswith("trash"):
+        relhyg("clean-cache", "--prune", "--yes")
+    with contextlib.suppress(OSError):
+        (home.path / "filler").write_bytes(bytes(2**20))
+    result = relhyg(*command.split(), "--yes")
+    assert (result.code, result.err) == (0, ""), result.out
+    (home.path / "room").write_bytes(bytes(90_000))
 
 
 def test_an_unprivileged_user(home, outdated):
@@ -46,7 +60,7 @@ def test_an_unprivileged_user(home, outdated):
     (locked / "node_modules").chmod(0)
     for folder in (read_only, read_only / "node_modules", read_only / "node_modules" / "read-only"):
         folder.chmod(0o555)
-    command = [sys.executable, "-m", "relhyg", "clean-cache", "-y", "--no-undo"]
+    command = [sys.executable, "-m", "relhyg", "clean-cache", "-y", "--no-undo", "--no-reinstall"]
     done = subprocess.run(
         ["setpriv", "--bounding-set=-all", "--inh-caps=-all", *command],
         capture_output=True,

@@ -58,7 +58,7 @@ def test_a_git_plugin_moves_to_its_new_commit(host, home, clean, tmp_path):
     home.configure(f"demo@git+{source.path.as_uri()}#main")
     assert (host.start(), changed(clean())) == ({"demo": "1.0.0"}, {})
     for version, flags, action in (
-        ("1.1.0", (), "purged"),
+        ("1.1.0", ("--no-reinstall",), "purged"),
         ("1.2.0", ("--reinstall",), "reinstalled"),
     ):
         source.commit("next", plugin_files("demo", version))
@@ -89,7 +89,7 @@ def test_after_pruning_every_known_project_loads_offline(host, home, registry, c
     ]
 
 
-@pytest.mark.parametrize("flags", [(), ("--reinstall",)])
+@pytest.mark.parametrize("flags", [("--no-reinstall",), ("--reinstall",)])
 def test_racing_the_hosts_install(host, home, registry, clean, flags):
     registry.publish_library("dep", "1.0.0")
     registry.publish("demo", "1.0.0", dependencies={"dep": "1"})

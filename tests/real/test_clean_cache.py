@@ -1,3 +1,5 @@
+"""A purge with no trial, checked against what the real hosts then install."""
+
 import shutil
 import subprocess
 
@@ -19,6 +21,12 @@ SPECS = {
 @pytest.fixture(params=install.HOSTS)
 def host(request, home, registry):
     return OpenCode(request.param, home, registry)
+
+
+@pytest.fixture
+def clean(clean):
+    """These tests check what relhyg predicts, so nothing is installed for it."""
+    return lambda *arguments: clean("--no-reinstall", *arguments)
 
 
 def purged(result):
