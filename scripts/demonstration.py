@@ -1,16 +1,22 @@
 """Sets the scene for each job, and runs the real commands in it."""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from tests.support import programs, stand_in_host
 from tests.support.home import Home, scratch_env
 from tests.support.project import lock
-from tests.support.registry import Registry
+from tests.support.registry import Registry, plugin_files
 from tests.support.repo import Repo, note
 
+ABOUT = """\
+# The plugins and packages are made up. A small stand-in plays OpenCode here:
+# it installs the plugins, but only reads their code to see whether it throws.
+"""
 PICTURE = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
 <style>.{unique_id}-matrix {{ font: {char_height}px monospace; }} {styles}</style>
 <defs>{lines}</defs>{chrome}
@@ -20,18 +26,18 @@ PICTURE = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/s
 
 
 def cache_scene(home, registry):
-    home.configure("@acme/review", "metrics", "notify", "themes@1.0.0")
-    for name, latest in {
-        "@acme/review": "1.0.0",
-        "metrics": "1.0.0",
-        "notify": "1.1.0",
-        "themes": "2.0.0",
-    }.items():
-        registry.publish(name, "1.0.0")
-        registry.publish(name, latest)
-        home.install("packages", "themes@1.0.0" if name == "themes" else name)
-    next(home.cache.glob("packages/@acme/**/server.js")).unlink()
-    yield ["clean-cache", "--yes"], 0
+    plugins = ("@acme/review", "metrics", "notify", "themes@1.0.0")
+    home.configure(*plugins)
+    for spec in plugins:
+        registry.publish(spec.removesuffix("@1.0.0"), "1.0.0")
+        home.install("npm", spec)
+    next(home.cache.glob("npm/@acme/**/server.js")).unlink()
+    registry.publish("notify", "1.1.0", days_old=2)
+    registry.publish("themes", "2.0.0")
+    faulty = plugin_files("metrics", "1.1.0")
+    faulty["server.js"] += 'throw new Error("createMeter is not defined")\n'
+    registry.publish("metrics", "1.1.0", days_old=1, files=faulty)
+    yield ["clean-cache", "--yes"], 3
 
 
 def release_scene(repo):
@@ -64,11 +70,22 @@ def freshness_scene(project, registry):
     yield ["freshness"], 0
 
 
+def path_with_stand_in(scratch):
+    """Returns a PATH on which the user's own OpenCode and Kilo cannot be found."""
+    launcher = stand_in_host.put_in(scratch / "bin")
+    links = scratch / "programs"
+    links.mkdir()
+    return f"{launcher.parent}{os.pathsep}{programs.path_without(programs.HOSTS, links)}"
+
+
 def transcript(scratch, colour):
+    yield ABOUT
     home = Home(scratch / "home")
     home.path.mkdir()
     with Registry() as registry:
         env = scratch_env(home.path) | {"NPM_CONFIG_REGISTRY": registry.url, "COLUMNS": "80"}
+        env["PATH"] = path_with_stand_in(scratch)
+        env["NPM_CONFIG_GLOBALCONFIG"] = str(scratch / "no-npmrc")
         env |= {"FORCE_COLOR": "1"} if colour else {}
         repo = Repo(scratch / "project", env)
         scenes = (
