@@ -18,13 +18,14 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = {
     path.name: path.read_text("utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
 }
-PAGE_OF = {"restore": "clean-cache"}
+PAGE_OF = {"trash": "restore"}
 FOREIGN_FLAGS = {
     "--from",
     "--real",
     "--windows",
     "--picture",
     "--help",
+    "--version",
     "--runs",
     "--seed",
     "--draft",
@@ -40,9 +41,10 @@ def commands(command=None, words=()):
 
 
 def flags(command):
-    return {
-        flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")
-    }
+    spellings = []
+    for parameter in command.params:
+        spellings += [*parameter.opts, *parameter.secondary_opts]
+    return {flag for flag in spellings if flag.startswith("--")}
 
 
 @pytest.mark.parametrize(("words", "command"), list(commands()), ids=lambda each: "")
@@ -60,7 +62,7 @@ def test_every_documented_flag_exists():
 
 
 def test_the_example_has_every_setting_and_its_defaults_are_true(project):
-    (example,) = re.findall(r"```toml\n(.*?)```", PAGES["settings.md"], re.S)
+    *_, example = re.findall(r"```toml\n(.*?)```", PAGES["settings.md"], re.S)
     loaded, written = (
         settings.load(write(project, {"relhyg.toml": example})),
         tomllib.loads(example),
@@ -81,12 +83,20 @@ def test_links_between_pages_lead_somewhere():
             assert anchor in ("", *(heading.lower().replace(" ", "-") for heading in headings))
 
 
+def lasting_lines(text):
+    """Leaves out the dates, and whether the developer's own OpenCode is running."""
+    undated = re.sub(r"\d{4}-\d\d-\d\d", "DATE", text)
+    return {line for line in undated.split("\n") if "running" not in line}
+
+
 @posix
-def test_the_readmes_sample_comes_from_the_demo():
+def test_the_readmes_samples_come_from_the_demo():
     command = [sys.executable, "-m", "scripts.demonstration"]
     shown = subprocess.check_output(command, cwd=ROOT, encoding="utf-8")
-    (sample,) = re.findall(r"```console\n(.*?)```", PAGES["README.md"], re.S)
-    assert {line for line in sample.split("\n") if "running" not in line} <= set(shown.split("\n"))
+    samples = re.findall(r"```console\n(.*?)```", PAGES["README.md"], re.S)
+    assert len(samples) == 3
+    for sample in samples:
+        assert lasting_lines(sample) <= lasting_lines(shown)
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
@@ -96,3 +106,8 @@ def test_completion(monkeypatch, spawn, shell):
         monkeypatch.setenv(name, "relhyg notes upd")
     monkeypatch.setenv("COMP_CWORD", "2")
     assert "update-release" in spawn().communicate()[0]
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"^\| \[.*?\]\((?:docs/)?(.*?)\)", PAGES["README.md"], re.M))
+    assert {path.name for path in ROOT.glob("docs/*.md")} <= listed
