@@ -17,7 +17,7 @@ from relhyg.system import http
 from relhyg.system.machine import Machine
 
 # OpenCode skips the first two, which it has built in. Kilo keeps `git:` specs elsewhere.
-_NEVER_CACHED = re.compile(r"opencode-openai-codex-auth|opencode-copilot-auth|^git:(?!//)")
+NEVER_CACHED = re.compile(r"opencode-openai-codex-auth|opencode-copilot-auth|^git:(?!//)")
 
 
 class Absence(NamedTuple):
@@ -52,7 +52,7 @@ def find(
         by_spec = {request.spec.raw: request for request in configs[host].plugins}
         for request in by_spec.values():
             is_selected = not names or request.aliases.intersection(names)
-            if is_selected and not _NEVER_CACHED.search(request.spec.raw):
+            if is_selected and not NEVER_CACHED.search(request.spec.raw):
                 absences.append(_observe(request, own_sites, own_copies, machine))
     return _with_trash(absences, sites, machine)
 
@@ -74,7 +74,7 @@ def decide(absence: Absence, own: Site | None, answer: Answer | None) -> Verdict
     elif isinstance(answer, Packument) and target is None:
         cause = f"no published version matches {wanted.selector}: check {absence.request.source}"
     elif has_begun:
-        cause = "an install failed or was cut short: `relhyg doctor` tries it again, and says why"
+        cause = "an install failed or was cut short: `relhyg doctor` looks for the cause"
     else:
         cause = f"not installed yet: {title} installs it at its next start"
     verdict = Verdict(State.MISSING, cause, target)

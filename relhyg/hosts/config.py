@@ -19,6 +19,7 @@ _LEGACY_TOML = "config"
 _PLUGIN_KEYS = ("plugin", "plugins")
 # Local paths, and OpenCode 2's `-id`, `*` and `prefix.*`, which select plugins already loaded.
 _NOT_A_PACKAGE = re.compile(r"file://|[-./\\~]|[A-Za-z]:[\\/]|\*$|[^@]*\.\*$|$")
+_LOCAL_PATH = re.compile(r"file://|[./\\~]|[A-Za-z]:[\\/]")
 _ENV_REFERENCE = re.compile(r"\{env:([^}\n]+)\}")
 _FILE_REFERENCE = re.compile(r"\{file:([^}]+)\}")
 _FILE_REFERENCE_IN_JSON = re.compile(r'\{file:([^}"]+)\}')
@@ -30,6 +31,7 @@ class Request(NamedTuple):
     spec: Spec
     source: str  # the file or variable that holds the config
     options: object = None  # what the host hands to the plugin
+    key: str = "plugin"  # of the list that it stands in
 
     @property
     def aliases(self) -> set[str]:
@@ -45,6 +47,7 @@ class Configured(NamedTuple):
     providers: frozenset[str] = frozenset()
     problems: tuple[FileError, ...] = ()
     doubts: tuple[str, ...] = ()  # why the host, in another environment, may read other plugins
+    local: tuple[Request, ...] = ()  # plugins that are given by a path, and so never cached
 
     def joined_with(self, other: "Configured") -> "Configured":
         return Configured(
@@ -52,6 +55,7 @@ class Configured(NamedTuple):
             self.providers | other.providers,
             self.problems + other.problems,
             self.doubts + other.doubts,
+            self.local + other.local,
         )
 
 
@@ -144,17 +148,21 @@ def _read_source(source: Path | str, host: Host, machine: Machine) -> Configured
     if "{env:" in text:
         with_all_set = _parse(source, data, host, machine, unset_value="0")
         if_all_set = _written_plugins(with_all_set, source, text)
-        if [raw for raw, _ in written] != [raw for raw, _ in if_all_set]:
+        if [raw for raw, *_ in written] != [raw for raw, *_ in if_all_set]:
             doubts.append(f"{source} names a plugin with a variable that is not set")
 
     plugins = []
-    for raw, options in written:
+    local = []
+    for raw, options, key in written:
         expanded = _with_files_included(raw, folder, machine).strip()
         known_secrets.remember_spec(expanded)
         if not _NOT_A_PACKAGE.match(expanded):
             whole_options = _options_with_files_included(options, folder, machine)
-            plugins.append(Request(spec.parse(expanded), str(source), whole_options))
-    return Configured(tuple(plugins), _providers(document), doubts=tuple(doubts))
+            plugins.append(Request(spec.parse(expanded), str(source), whole_options, key))
+        elif _LOCAL_PATH.match(expanded):
+            local.append(Request(spec.resolve(None, expanded, expanded), str(source), key=key))
+    providers = _providers(document)
+    return Configured(tuple(plugins), providers, doubts=tuple(doubts), local=tuple(local))
 
 
 def _parse(
@@ -185,8 +193,8 @@ def _parse_property_list(data: bytes, source: Path) -> dict[str, Any]:
 
 def _written_plugins(
     document: dict[str, Any], source: Path | str, text: str
-) -> list[tuple[str, object]]:
-    """Returns each plugin's spec and options."""
+) -> list[tuple[str, object, str]]:
+    """Returns each plugin's spec, its options and the key of its list."""
     plugins = []
     for key in _PLUGIN_KEYS:
         listed = document.get(key)
@@ -198,7 +206,7 @@ def _written_plugins(
             written, options = _spec_and_options(item)
             if not isinstance(written, str):
                 raise _wrong_shape(key, source, text)
-            plugins.append((written, options))
+            plugins.append((written, options, key))
     return plugins
 
 
