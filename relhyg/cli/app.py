@@ -15,6 +15,7 @@ from relhyg.cli.commands import (
     check_package,
     check_release,
     clean_cache,
+    doctor,
     freshness,
     notes,
     restore,
@@ -47,6 +48,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("clean-cache")(clean_cache.clean_cache)
+app.command("doctor")(doctor.doctor)
 app.command("restore")(restore.restore)
 app.command("trash")(trash.trash)
 app.add_typer(notes.app, name="notes")

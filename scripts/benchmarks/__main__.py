@@ -3,11 +3,12 @@ import random
 import tempfile
 from pathlib import Path
 
-from scripts.benchmarks import action, cache, freshness, notes, package, shipped, startup
+from scripts.benchmarks import action, cache, doctor, freshness, notes, package, shipped, startup
 
 JOBS = {
     "startup": startup.run,
     "cache": cache.run,
+    "doctor": doctor.run,
     "notes": notes.run,
     "freshness": freshness.run,
     "check-package": package.run,
