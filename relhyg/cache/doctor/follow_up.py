@@ -4,6 +4,7 @@ A healthy plugin costs none of this, and needs no network.
 """
 
 import os
+import time
 from collections.abc import Sequence
 
 from relhyg.cache import advice, names, outlook, plan, verdict
@@ -14,7 +15,7 @@ from relhyg.cache.entry import Entry
 from relhyg.cache.items import Action, State
 from relhyg.cache.options import CleanOptions
 from relhyg.cache.plan import Plan, Step
-from relhyg.cache.safety.holds import HoldCause
+from relhyg.cache.safety.holds import Hold, HoldCause
 from relhyg.cache.undo import trashed
 from relhyg.cache.undo.trashed import Trashed
 from relhyg.errors import RelhygError, describe
@@ -35,8 +36,8 @@ def follow_up(cases: Sequence[Case], clinic: Clinic) -> list[Case]:
     """The plan of `clean-cache` is made as in a dry run, so that no remedy promises too much."""
     troubled = {number: case for number, case in enumerate(cases) if case.is_in_trouble}
     options, machine = clinic.options, clinic.machine
-    specs = [case.request.spec.raw for case in troubled.values()]
-    asked = CleanOptions(specs, registry=options.registry, host=options.host, advise=False)
+    selected = sorted({alias for case in troubled.values() for alias in case.request.aliases})
+    asked = CleanOptions(selected, registry=options.registry, host=options.host, advise=False)
     made = plan.make(machine, asked)
     in_trash, _ = trashed.read(made.observation.sites, machine.now)
 
@@ -53,6 +54,12 @@ def follow_up(cases: Sequence[Case], clinic: Clinic) -> list[Case]:
         compared = _compared_with_fresh_installs(program, own, made, clinic)
         troubled |= _with_earlier_copies(program, compared, in_trash, clinic)
     return [troubled.get(number, case) for number, case in enumerate(cases)]
+
+
+def without_follow_up(cases: Sequence[Case], cause: str) -> list[Case]:
+    """What the first trial showed still holds when nothing more can be learnt."""
+    offer, absent = CleanOffer(obstacle=cause), Absent(unanswered=cause)
+    return [case._replace(no_fresh=cause, offer=offer, absent=absent) for case in cases]
 
 
 def _with_what_clean_cache_sees(case: Case, entry: Entry, made: Plan, machine: Machine) -> Case:
@@ -74,11 +81,14 @@ def _offer(entry: Entry, step: Step, made: Plan, machine: Machine) -> CleanOffer
     offer = CleanOffer(acts=step.item.is_planned, target=found.target)
     if expected.action is Action.REFUSED:
         return offer._replace(obstacle=expected.note)
+    is_another = found.target and not versions.same(found.target, entry.release)
+    if is_another and (cause := _why_held(entry, found.target, context.holds, offer.acts)):
+        return offer._replace(obstacle=cause)
     if not offer.acts and found.state in (State.HELD, State.BROKEN):
         return offer._replace(obstacle=found.reason)
     if not isinstance(answer, Packument):
         return offer
-    if offer.acts and found.target and not versions.same(found.target, entry.version):
+    if offer.acts and found.target and is_another:
         return offer._replace(obstacle=_why_not_take(entry, found.target, answer, made, machine))
     newer = advice.out_of_reach(entry, found._replace(state=State.CURRENT), answer)
     if newer and not verdict.why_not_update(entry, answer, newer, context):
@@ -86,14 +96,22 @@ def _offer(entry: Entry, step: Step, made: Plan, machine: Machine) -> CleanOffer
     return offer
 
 
+def _why_held(entry: Entry, target: str | None, holds: Sequence[Hold], acts: bool) -> str | None:
+    """Naming a plugin lifts the hold of a rollback, which a remedy must not do by the way."""
+    for hold in holds:
+        if not hold.is_about(entry.site.layout, entry.copy.key, target):
+            continue
+        if hold.cause is HoldCause.ROLLED_BACK:
+            return f"you rolled {target} back"
+        if not acts:
+            return f"the update to {target} has been tried and does not work"
+    return None
+
+
 def _why_not_take(
     entry: Entry, target: str, packument: Packument, made: Plan, machine: Machine
 ) -> str | None:
     context = made.observation.contexts[entry.site.host]
-    for hold in context.holds:
-        is_about_it = hold.is_about(entry.site.layout, entry.copy.key, target)
-        if is_about_it and hold.cause is HoldCause.ROLLED_BACK:
-            return f"you rolled {target} back"
     if cause := verdict.why_not_update(entry, packument, target, context):
         return cause
     obstacle = outlook.foresee(entry, target, context, made.lookup, machine).obstacle
@@ -125,14 +143,16 @@ def _with_cause_of_absence(
     if wanted.package is None:
         return case._replace(absent=absent)
 
-    answer = made.lookup.fetcher(outlook.DEPENDENCY_SECONDS)([wanted.package])[wanted.package]
+    answer = made.observation.answers.get(wanted.package)
+    if answer is None:  # The plan does not ask if another layout has a copy.
+        answer = made.lookup.ask([], [wanted.package], time.monotonic())[wanted.package]
     if isinstance(answer, http.Missing):
         known = _names_elsewhere(case, made, in_trash, machine) - {wanted.package}
         near = names.near_matches(wanted.package, known)[: names.MAX_SUGGESTIONS]
         absent = absent._replace(is_unknown_name=True, near_names=tuple(near))
-    elif isinstance(answer, RelhygError):
+    elif not isinstance(answer, Packument):
         absent = absent._replace(unanswered=str(answer))
-    elif obstacle := _obstacle_to_install(case, answer.packument, made, machine):
+    elif obstacle := _obstacle_to_install(case, answer, made, machine):
         if obstacle.is_certain:
             absent = absent._replace(obstacle=obstacle.text)
         else:

@@ -21,7 +21,8 @@ def for_damage(case: Case, entry: Entry) -> Remedy:
     if offer.obstacle:
         return _when_obstructed(case, entry, offer.obstacle)
     if update:
-        return Remedy(f"replace it with {update}, if that loads", _clean(case))
+        text = f"replace it with {update}, and run doctor again if that does not load"
+        return Remedy(text, _clean(case))
     if offer.acts:
         return Remedy("repair it", _clean(case))
     return Remedy("install it again", _clean(case, *_REINSTALL))
@@ -86,10 +87,10 @@ def _when_obstructed(case: Case, entry: Entry, obstacle: str) -> Remedy:
     is_about_another = target is not None and not versions.same(target, entry.version)
     if not is_about_another or not entry.version or entry.copy.spec.package != case.name:
         return Remedy(f"clean-cache cannot repair it now: {obstacle}")
-    pin = f'{obstacle}, so write "{case.name}@{entry.version}" in {case.request.source}'
+    pin = f'write "{case.name}@{entry.version}" in {case.request.source}'
     if entry.copy.has_own_tree:
-        return Remedy(pin)  # The host installs another spec afresh.
-    return Remedy(f"{pin}, and run doctor again")
+        return Remedy(f"{pin}, as {obstacle}")  # The host installs another spec afresh.
+    return Remedy(f"{pin} and run doctor again, as {obstacle}")
 
 
 def _upgrade(case: Case, text: str) -> Remedy:

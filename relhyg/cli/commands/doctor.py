@@ -8,7 +8,7 @@ import typer
 
 from relhyg.cli import flags
 from relhyg.cli.invocation import Invocation, invoked
-from relhyg.errors import Exit
+from relhyg.errors import Exit, RelhygError, describe
 
 if TYPE_CHECKING:
     from relhyg.cache.doctor.values import DoctorOptions
@@ -50,9 +50,13 @@ def _examine_and_report(run: Invocation, options: "DoctorOptions") -> Exit:
     clinic = examine.Clinic(options, run.machine, show_progress)
     cases, problems, warnings = examine.examine(clinic)
     if any(case.is_in_trouble for case in cases):
-        from relhyg.cache.doctor.follow_up import follow_up
+        from relhyg.cache.doctor.follow_up import follow_up, without_follow_up
 
-        cases = follow_up(cases, clinic)
+        try:
+            cases = follow_up(cases, clinic)
+        except (RelhygError, OSError) as error:
+            cases = without_follow_up(cases, describe(error))
+            problems.append(describe(error))
     found = diagnosis.diagnose_all(cases)
 
     report = doctor_report.DoctorReport(found, problems, options, run.machine)

@@ -163,4 +163,4 @@ def _summary(diagnoses: Sequence[Diagnosis]) -> str:
         parts.append(counted(failing, "plugin does not load", "plugins do not load"))
     if unjudged:
         parts.append(counted(unjudged, "plugin was not judged", "plugins were not judged"))
-    return f"{', '.join(parts)}. Nothing was changed."
+    return f"{', '.join(parts)}."

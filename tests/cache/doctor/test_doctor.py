@@ -207,3 +207,18 @@ def test_a_config_saved_on_windows_gives_the_same_result(home, outdated, doctor)
 def test_no_plugins_is_no_error(relhyg):
     result = relhyg("doctor")
     assert (result.code, result.err) == (0, "")
+
+
+def test_a_release_that_was_rolled_back_is_no_remedy(outdated, doctor, clean, restore):
+    entry = outdated("packages")
+    assert (clean().code, restore().code) == (0, 0)
+    write(entry, {"node_modules/demo/index.js": "garbled"})
+    _, (plugin,) = doctor()
+    assert (plugin["command"], "you rolled 1.1.0 back" in plugin["remedy"]) == (None, True)
+
+
+def test_the_hosts_verdict_is_shown_when_nothing_more_can_be_learnt(home, outdated, doctor):
+    write(outdated("packages"), {"node_modules/demo/index.js": "garbled"})
+    write(home.trash, {"holds.json": "{"})
+    code, (plugin,) = doctor()
+    assert (code, plugin["load"], "cannot tell" in plugin["cause"]) == (3, "failed", True)
