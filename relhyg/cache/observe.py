@@ -55,7 +55,7 @@ def observe(machine: Machine, options: CleanOptions) -> tuple[Observation, Looku
     warnings = []
     configs = {}
     for host in dict.fromkeys(site.host for site in sites):
-        found = _read_configs(host, machine, options.prune)
+        found = _read_configs(host, machine, options)
         configs[host] = found.configured
         problems += found.problems
         warnings += found.warnings
@@ -102,16 +102,18 @@ def with_hosts_identified(
     return observation._replace(contexts=contexts)
 
 
-def _read_configs(host: Host, machine: Machine, pruning: bool) -> HostConfigs:
+def _read_configs(host: Host, machine: Machine, options: CleanOptions) -> HostConfigs:
     """Pruning must know of every plugin in use, so it searches below each project's root too."""
-    known = projects.known(host, machine)
+    known = projects.KnownProjects([], [])
+    if options.reads_other_projects:
+        known = projects.known(host, machine)
     folders = list(known.roots)
-    if pruning:
+    if options.prune:
         for root in known.roots:
             folders += projects.folders_with_configs(host, root)
     configured = config.read(host, machine, folders)
     unreadable = [str(problem) for problem in (*configured.problems, *known.problems)]
-    if pruning:
+    if options.prune:
         configured = configured.joined_with(Configured(problems=tuple(known.problems)))
         return HostConfigs(configured, [*unreadable, *configured.doubts], [])
     if not unreadable:

@@ -20,6 +20,8 @@ class CleanOptions(NamedTuple):
     undo: bool = True
     timeout: float = 30
     advise: bool = True  # about pins and ranges, which takes further requests
+    # Even a reader of the host's database of projects writes to SQLite's index beside it.
+    reads_other_projects: bool = True
 
     @property
     def may_install(self) -> bool:

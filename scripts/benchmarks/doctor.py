@@ -29,7 +29,7 @@ def _commands(version, home, registry):
     bare = Home(home.path.with_name("bare"))
     bare.configure()
     host = OpenCode(version, bare, registry)
-    start = Command("a bare start", [host.program, *host.start_arguments], bare.path, host.env)
+    start = Command("a bare start", [host.program, *host.bare_start], bare.path, host.env)
     env = host.env | {"HOME": str(home.path)}
     doctor = relhyg("doctor", "--host-program", host.program)
     said = subprocess.run(doctor, cwd=home.path, env=env, capture_output=True, text=True)

@@ -51,19 +51,20 @@ def follow(relhyg, plugin):
 
 
 def test_it_agrees_with_the_host_on_each_kind_of_package(host, home, registry, doctor):
-    """A hang costs two timeouts, so one kind of hang stands for both."""
-    faults = {name: fault for name, fault in FAULTS.items() if name != "awaits-the-api"}
     layout = layout_of(host)
     registry.publish_library("peer", "1.0.0")
-    for name, fault in faults.items():
+    for name, fault in FAULTS.items():
         registry.publish(name, "1.0.0", files=fault.files(name))
         if name not in INSTALL_FAULTS:
             entry = home.install(layout, name, files=fault.files(name))
             write(home.modules(layout, entry) / "peer", library_files("peer", "1.0.0"))
-    home.configure(*faults)
+    home.configure(*FAULTS)
 
-    code, plugins = doctor("--timeout", "6")
-    expected = {name: fault.load_in(host.version) for name, fault in faults.items()}
+    expected = {name: fault.load_in(host.version) for name, fault in FAULTS.items()}
+    # Whatever spoils a start is kept apart, or all the rest would be installed again and again.
+    spoilers = [name for name, load in expected.items() if load in ("hung", "crashed")]
+    code, plugins = doctor(*expected.keys() - spoilers)
+    plugins |= doctor(*spoilers, "--timeout", "5")[1]
     assert column(plugins, "load") == expected | dict.fromkeys(INSTALL_FAULTS, "missing")
     assert code == 1
     assert "boom" in plugins["throws"]["error"]

@@ -19,7 +19,7 @@ from relhyg.cache.safety.holds import Hold, HoldCause
 from relhyg.cache.undo import trashed
 from relhyg.cache.undo.trashed import Trashed
 from relhyg.errors import RelhygError, describe
-from relhyg.hosts import config, loading, projects
+from relhyg.hosts import config, loading
 from relhyg.hosts.layouts.kind import Copy
 from relhyg.hosts.program import Program
 from relhyg.hosts.trial import Candidate, Load
@@ -37,7 +37,13 @@ def follow_up(cases: Sequence[Case], clinic: Clinic) -> list[Case]:
     troubled = {number: case for number, case in enumerate(cases) if case.is_in_trouble}
     options, machine = clinic.options, clinic.machine
     selected = sorted({alias for case in troubled.values() for alias in case.request.aliases})
-    asked = CleanOptions(selected, registry=options.registry, host=options.host, advise=False)
+    asked = CleanOptions(
+        selected,
+        registry=options.registry,
+        host=options.host,
+        advise=False,
+        reads_other_projects=False,
+    )
     made = plan.make(machine, asked)
     in_trash, _ = trashed.read(made.observation.sites, machine.now)
 
@@ -184,7 +190,7 @@ def _names_elsewhere(
     known = {copy.name for copy in made.observation.copies}
     known.update(copy.record.name for copy in in_trash if not copy.is_dependency)
     for host in made.observation.contexts:
-        configured = config.read(host, machine, projects.known(host, machine).roots)
+        configured = config.read(host, machine)
         known.update(filter(None, (request.spec.package for request in configured.plugins)))
     return known
 
