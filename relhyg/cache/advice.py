@@ -37,6 +37,8 @@ def about_newer_release(
     wanted = entry.copy.spec
     what = "pin" if wanted.kind is Kind.VERSION else "range"
     cause = verdicts.why_not_update(entry, packument, newer, context)
+    if cause is None and (failure := context.failure_of(entry.copy.name, newer)):
+        cause = f"{newer} is published, but {failure.error}"
     if cause is None and prospect and prospect.obstacle:
         cause = f"{newer} is published, but {prospect.obstacle.text}"
     if cause:
@@ -46,6 +48,18 @@ def about_newer_release(
     if verdict.state is State.PINNED:
         return verdict._replace(reason=advice)
     return verdict.with_note(advice)
+
+
+def to_pin(entry: Entry, context: Context) -> str | None:
+    """Warns that keeping an entry is not enough, if the host itself goes on to update it."""
+    site = entry.site
+    is_loaded_there = context.installed.site in (None, site)
+    if not (site.kind.traits.updates_latest and is_loaded_there and entry.version):
+        return None
+    if entry.copy.spec.selector != "latest":
+        return None
+    pin = f"pin {entry.copy.name}@{entry.version} in {verdicts.sources_of(entry) or 'your config'}"
+    return f"{site.host.title} up to 1.3 installs it by itself as it starts: to prevent that, {pin}"
 
 
 def about_installed_version(entry: Entry, context: Context) -> str | None:

@@ -10,7 +10,7 @@ from relhyg.cache.items import State, Verdict
 from relhyg.cache.observe import Observation
 from relhyg.cache.options import CleanOptions
 from relhyg.cache.remote import Head
-from relhyg.cache.safety.holds import Hold, HoldCause
+from relhyg.cache.safety.holds import HoldCause
 from relhyg.hosts import loading
 from relhyg.npm import versions
 from relhyg.npm.packument import Packument
@@ -53,8 +53,8 @@ def _decide_one(entry: Entry, observation: Observation, options: CleanOptions) -
     decision = _with_method(Decision(entry, found), observation, options)
     if not decision.goes:
         return decision
-    if hold := _hold_on(decision, context, options):
-        return _held(decision, hold, observation)
+    if cause := _why_held(decision, observation, options):
+        return _held(decision, cause, observation)
     if decision.method is Method.PURGE:
         return _unless_obstructed(decision, observation)
     return decision
@@ -108,52 +108,52 @@ def _unconfigured(decision: Decision, context: Context, options: CleanOptions) -
     if options.reinstall and options.names:
         return decision._replace(refusal="no known config names it, so it is not installed")
     could_be_tried = context.installed.program is not None or context.has_npm
-    if could_be_tried and not options.names and not decision.entry.defect:
+    defect = decision.entry.defect
+    may_work = defect is None or defect.file is not None  # It may lack no more than its readme.
+    if could_be_tried and may_work and not options.names:
         kept = decision.verdict._replace(purge=False).with_note(_UNCONFIGURED)
         return decision._replace(verdict=kept)
     return decision._replace(method=Method.PURGE)
 
 
-def _hold_on(decision: Decision, context: Context, options: CleanOptions) -> Hold | None:
-    copy = decision.entry.copy
+def _why_held(decision: Decision, observation: Observation, options: CleanOptions) -> str | None:
+    entry, target = decision.entry, decision.verdict.target
+    copy = entry.copy
+    context = observation.contexts[entry.site.host]
+    is_retried = bool(options.names) and options.reinstall is True
+    if not is_retried and (failure := context.failure_of(copy.name, target)):
+        return f"{failure.error}; to try again, run `relhyg clean-cache {copy.name} --reinstall`"
     for hold in context.holds:
-        if not hold.is_about(copy.site.layout, copy.key, decision.verdict.target):
-            continue
-        if hold.cause is HoldCause.ROLLED_BACK:
-            return None if options.names else hold
-        is_retried = bool(options.names) and options.reinstall is True
-        if hold.host_version == context.installed.version and not is_retried:
-            return hold
+        is_rollback = hold.cause is HoldCause.ROLLED_BACK
+        if is_rollback and not options.names and hold.is_about(copy.site.layout, copy.key, target):
+            return f"you rolled it back; to take it, run `relhyg clean-cache {copy.name}`"
+    # A broken copy may still load, so what would keep a sound one from an update keeps it too.
+    answer = observation.answer_for(entry)
+    is_update = not versions.same(entry.version, target)
+    if entry.defect and entry.version and target and is_update and isinstance(answer, Packument):
+        return verdict.why_not_update(entry, answer, target, context)
     return None
 
 
-def _held(decision: Decision, hold: Hold, observation: Observation) -> Decision:
-    entry = decision.entry
-    name = entry.copy.name
+def _held(decision: Decision, cause: str, observation: Observation) -> Decision:
     if _can_mend_as_it_is(decision, observation):
-        mended = decision.verdict._replace(target=entry.version).with_note(
-            f"{hold.release} is held"
-        )
-        return decision._replace(verdict=mended, is_exact=True)
-    if hold.cause is HoldCause.ROLLED_BACK:
-        cause = f"you rolled {hold.release} back; to take it, run `relhyg clean-cache {name}`"
-    else:
-        retry = f"to try again, run `relhyg clean-cache {name} --reinstall`"
-        cause = f"{hold.error}; {retry}"
-    return decision.kept(cause)
+        mending = decision.at_installed_version()
+        note = f"{decision.verdict.target} is held"
+        return mending._replace(verdict=mending.verdict.with_note(note))
+    kept = decision.kept(cause)
+    context = observation.contexts[decision.entry.site.host]
+    return kept._replace(verdict=kept.verdict.with_note(advice.to_pin(decision.entry, context)))
 
 
 def _can_mend_as_it_is(decision: Decision, observation: Observation) -> bool:
     """A broken entry whose update is held can still get a new copy of its own version."""
     entry = decision.entry
     answer = observation.answer_for(entry)
-    if not entry.defect or not decision.method.installs or not entry.copy.has_own_tree:
+    if not entry.defect or not decision.can_be_exact:
         return False
     if not isinstance(answer, Packument) or entry.version not in answer.versions:
         return False
-    holds = observation.contexts[entry.site.host].holds
-    is_held = any(hold.is_about(entry.site.layout, entry.copy.key, entry.version) for hold in holds)
-    return not is_held and not versions.same(entry.version, decision.verdict.target)
+    return observation.contexts[entry.site.host].failure_of(entry.copy.name, entry.version) is None
 
 
 def _unless_obstructed(decision: Decision, observation: Observation) -> Decision:

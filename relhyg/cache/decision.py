@@ -6,6 +6,7 @@ from typing import NamedTuple
 from relhyg.cache import verdict as verdicts
 from relhyg.cache.entry import Entry
 from relhyg.cache.items import State, Verdict
+from relhyg.npm import versions
 
 
 class Method(Enum):
@@ -31,6 +32,20 @@ class Decision(NamedTuple):
     @property
     def goes(self) -> bool:
         return self.method is not Method.KEEP
+
+    @property
+    def can_be_exact(self) -> bool:
+        """Whether the installed version could be installed again, in place of another target."""
+        entry = self.entry
+        if not self.method.installs or not entry.copy.has_own_tree or not entry.copy.spec.package:
+            return False
+        is_version = versions.parse(entry.version) is not None
+        return is_version and not versions.same(entry.version, self.verdict.target)
+
+    def at_installed_version(self) -> "Decision":
+        return self._replace(
+            verdict=self.verdict._replace(target=self.entry.version), is_exact=True
+        )
 
     def kept(self, cause: str) -> "Decision":
         """Returns the decision to keep an entry after all."""

@@ -93,12 +93,14 @@ def observe(machine: Machine, options: CleanOptions) -> tuple[Observation, Looku
 
 
 def with_hosts_identified(
-    observation: Observation, hosts: set[Host], options: CleanOptions, machine: Machine
+    observation: Observation, worth_asking: set[Host], options: CleanOptions, machine: Machine
 ) -> Observation:
-    contexts = dict(observation.contexts)
-    for host in hosts:
-        identified = installed.identify(host, observation.sites, options.host, machine)
-        contexts[host] = contexts[host]._replace(installed=identified)
+    contexts = {}
+    for host, context in observation.contexts.items():
+        identified = installed.identify(
+            host, observation.sites, options.host, machine, may_ask=host in worth_asking
+        )
+        contexts[host] = context._replace(installed=identified)
     return observation._replace(contexts=contexts)
 
 

@@ -66,6 +66,7 @@ def foresee(
     installer = Installer(
         system=machine.platform,
         processor=obstacles.this_processor(),
+        libc=obstacles.this_libc(machine.platform),
         rules=rules,
         is_engine_strict=settings.get("engine-strict") == "true",
         installs_peers=settings.get("legacy-peer-deps") != "true",

@@ -50,9 +50,9 @@ def make(machine: Machine, options: CleanOptions) -> Plan:
     """Deciding is cheap, so a first round shows which of the slower questions are worth asking."""
     observation, lookup = observe.observe(machine, options)
     decisions = decide.decide(observation, options)
-    if hosts := _whose_version_matters(observation, decisions, options):
-        observation = observe.with_hosts_identified(observation, hosts, options, machine)
-        decisions = decide.decide(observation, options)
+    worth_asking = _whose_version_matters(observation, decisions, options)
+    observation = observe.with_hosts_identified(observation, worth_asking, options, machine)
+    decisions = decide.decide(observation, options)
     observation = outlook.added_to(observation, decisions, options, lookup, machine)
     decisions = decide.decide(observation, options)
 
@@ -80,6 +80,11 @@ def _whose_version_matters(
             matters = depends_on_it or not is_settled
         if matters:
             hosts.add(entry.site.host)
+    # A plugin that only some of the layouts in use have may be missing from the host's own.
+    in_use = {copy.site for copy in observation.copies if copy.requests}
+    for absence in observation.absences:
+        if absence.supplied_in and in_use.intersection(absence.sites) - absence.supplied_in:
+            hosts.add(absence.sites[0].host)
     return hosts
 
 

@@ -14,7 +14,10 @@ _NETWORK_TROUBLE = re.compile(
     r"|ConnectionRefused|socket connection",
     re.I,
 )
-_PEER_CONFLICT = re.compile(r"ERESOLVE|(?:could not|unable to) resolve (?:dependency|peer)", re.I)
+_RELEASES_FAULT = re.compile(
+    r"ERESOLVE|(?:could not|unable to) resolve (?:dependency|peer)|Unsupported (?:platform|engine)",
+    re.I,
+)
 _WHAT_HAPPENED = {
     Load.HUNG: "hangs in {host}",
     Load.CRASHED: "crashes {host}",
@@ -41,7 +44,7 @@ def of_failed_install(installer: str, error: str, obstacle: Obstacle | None) -> 
     failure = f"{installer} could not install it ({error})"
     if obstacle and obstacle.is_certain:
         return Proof(failure=f"{failure}: {obstacle.text}", is_lasting=obstacle.is_lasting)
-    return Proof(failure=failure, is_lasting=_PEER_CONFLICT.search(error) is not None)
+    return Proof(failure=failure, is_lasting=_RELEASES_FAULT.search(error) is not None)
 
 
 def of_install(installer: str, arrival: Arrival, target: str | None) -> Proof:

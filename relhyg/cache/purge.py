@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from relhyg.cache import covering, scan
+from relhyg.cache import advice, covering, scan
 from relhyg.cache.decision import Decision, Method
 from relhyg.cache.items import Action, Outcome, Outcomes
 from relhyg.cache.plan import Plan, Step
@@ -17,6 +17,7 @@ from relhyg.cache.safety.holds import Hold, HoldCause
 from relhyg.cache.safety.lock import EntryLocks
 from relhyg.errors import RelhygError
 from relhyg.hosts import loading
+from relhyg.hosts.layouts.kind import Site
 from relhyg.hosts.program import Program
 from relhyg.system.machine import Machine
 
@@ -35,22 +36,51 @@ class Purge:
         self._machine = machine
         self._locks = EntryLocks(plan.observation.sites, machine)
         self._outcomes: dict[Path, Outcome] = {}
+        self._faulty: set[tuple[str, str | None]] = set()  # names and releases
 
     def apply(self, show_progress: ShowProgress) -> Outcomes:
         due = [step for step in self._plan.steps if step.approved]
         with contextlib.ExitStack() as held:
-            attempts = {}
-            if updates := [step.decision for step in due if step.decision and step.method.installs]:
-                for attempt in self._attempts(updates, held, show_progress):
-                    attempts[attempt.decision.entry.path] = attempt
+            updates = [step.decision for step in due if step.decision and step.method.installs]
+            attempts = self._attempts_by_path(updates, held, show_progress)
+            for decision, proof, *_ in attempts.values():
+                if proof.is_lasting and decision.method is Method.TRIAL:
+                    self._faulty.add((decision.entry.copy.name, decision.verdict.target))
+            # A damaged copy whose update is at fault can still get its own version again.
+            fallbacks = filter(None, map(self._own_version_again, attempts.values()))
+            repairs = self._attempts_by_path(list(fallbacks), held, show_progress)
             for step in sorted(due, key=_turn):
                 assert step.approved
+                path = step.approved.path
                 try:
-                    outcome = self._carry_out(step, attempts.get(step.approved.path))
+                    outcome = self._carry_out(step, attempts.get(path))
+                    if path in repairs and not repairs[path].proof.failure:
+                        outcome = self._repair(step, attempts[path], repairs[path])
                 except (RelhygError, OSError) as error:
                     outcome = Outcome.of_failure(error, step.item.subject.site)
                 self._outcomes[step.item.subject.path] = outcome
         return self._outcomes
+
+    def _own_version_again(self, attempt: "Attempt") -> Decision | None:
+        decision = attempt.decision
+        entry = decision.entry
+        is_damaged = entry.defect is not None or self._plan.options.force
+        if not attempt.proof.is_lasting or not is_damaged or not decision.can_be_exact:
+            return None
+        return decision.at_installed_version()
+
+    def _repair(self, step: Step, update: "Attempt", repair: "Attempt") -> Outcome:
+        outcome = self._carry_out(step, repair)
+        refused = f"the update was not taken, as {update.proof.failure}"
+        return outcome._replace(note="; ".join(filter(None, (outcome.note, refused))))
+
+    def _attempts_by_path(
+        self, decisions: Sequence[Decision], held: contextlib.ExitStack, show_progress: ShowProgress
+    ) -> dict[Path, "Attempt"]:
+        if not decisions:
+            return {}
+        attempts = self._attempts(decisions, held, show_progress)
+        return {attempt.decision.entry.path: attempt for attempt in attempts}
 
     def _attempts(
         self, decisions: Sequence[Decision], held: contextlib.ExitStack, show_progress: ShowProgress
@@ -82,6 +112,12 @@ class Purge:
             return self._failed(attempt)
         if blocker := self._what_still_needs(step):
             return Outcome(Action.KEPT, f"{blocker} stays, and needs it")
+        is_untried = step.method in (Method.NPM, Method.PURGE)
+        if is_untried and (subject.name, step.item.verdict.target) in self._faulty:
+            return Outcome(Action.KEPT, "the same release has just failed its trial")
+
+        if attempt and attempt.slot and attempt.other_site:
+            self._add_entry(step, attempt.slot, attempt.other_site)
 
         locked_key = subject.key if decision else site.kind.owner_of(subject.key)
         with self._locks.holding(site, locked_key):
@@ -89,35 +125,55 @@ class Purge:
                 return Outcome(Action.KEPT, scan.CHANGED)
             if decision and decision.method is Method.PURGE:
                 self._prepare_for_hosts_install(decision)
-            incoming = swap.Incoming(attempt.slot) if attempt and attempt.slot else None
+            incoming = (
+                swap.Incoming(attempt.slot)
+                if attempt and attempt.slot and not attempt.other_site
+                else None
+            )
             record = self._record(step)
             swap.replace(site, step.approved, record, incoming, keep=self._plan.options.undo)
             with contextlib.suppress(RelhygError, OSError):
                 trash.note_purge(site.root, self._run, self._machine.now)
-                holds.lift(site, subject.key, step.item.verdict.target)
+                holds.lift(
+                    site,
+                    subject.key,
+                    attempt.proof.release if attempt else step.item.verdict.target,
+                )
         return _success(step, attempt)
+
+    def _add_entry(self, step: Step, slot: Path, site: Site) -> None:
+        """Gives the host an entry of its own, which it prefers to the copy that is about to go."""
+        assert step.decision
+        copy = step.decision.entry.copy
+        key = site.kind.keys_for(copy.request.spec, self._machine)[0]
+        with self._locks.holding(site, key):
+            # Whatever is there by now is the host's own doing, and is kept like any other copy.
+            record = self._record(step)
+            record.layout, record.key, record.version = site.layout, key, None
+            record.was_displaced = True
+            approved = swap.approve_place(site, key, copy.name)
+            swap.replace(site, approved, record, swap.Incoming(slot))
 
     def _failed(self, attempt: "Attempt") -> Outcome:
         entry, target = attempt.decision.entry, attempt.decision.verdict.target
+        context = self._plan.observation.contexts[entry.site.host]
         failure = attempt.proof.failure or ""
-        if not attempt.proof.is_lasting or not target:
-            return Outcome(Action.FAILED, f"{failure}; the old copy stays")
-        host_version = self._plan.observation.contexts[entry.site.host].installed.version
-        hold = Hold(
-            layout=entry.site.layout,
-            key=entry.copy.key,
-            release=target,
-            cause=HoldCause.FAILED,
-            error=failure,
-            host_version=host_version,
-        )
-        try:
-            with trash.opened(entry.site.root):
+        remarks = [failure, "the old copy stays"]
+        if attempt.proof.is_lasting and target:
+            hold = Hold(
+                layout=entry.site.layout,
+                key=entry.copy.key,
+                release=target,
+                cause=HoldCause.FAILED,
+                name=entry.copy.name,
+                error=failure,
+                host_version=context.installed.version,
+            )
+            with contextlib.suppress(RelhygError, OSError), trash.opened(entry.site.root):
                 holds.add(entry.site, hold)
-        except (RelhygError, OSError):
-            return Outcome(Action.FAILED, f"{failure}; the old copy stays")
-        held = f"{target} is held until another release is published"
-        return Outcome(Action.FAILED, f"{failure}; the old copy stays, and {held}")
+                remarks[-1] += f", and {target} is held until another release is published"
+        remarks.append(advice.to_pin(entry, context) or "")
+        return Outcome(Action.FAILED, "; ".join(filter(None, remarks)))
 
     def _what_still_needs(self, step: Step) -> str | None:
         """Names a plugin of the same flat tree that was to go first, and did not."""

@@ -15,6 +15,7 @@ from relhyg.cache.safety import trash
 from relhyg.errors import RelhygError, describe
 from relhyg.formats import parsed
 from relhyg.hosts import trial
+from relhyg.hosts.layouts.kind import Site
 from relhyg.hosts.program import Program
 from relhyg.hosts.trial import Candidate, Load, TrialResult
 from relhyg.npm import install, integrity, spec
@@ -30,6 +31,7 @@ class Attempt(NamedTuple):
     decision: Decision
     proof: Proof
     slot: Path | None = None  # holds the new entry, unless the layout shares one tree
+    other_site: Site | None = None  # where that entry belongs, if not in the old one's place
 
 
 class Updater:
@@ -121,20 +123,22 @@ class Updater:
             return Attempt(decision, self._failed_install(decision, host, new.error or new.load))
         arrival = _inspect(decision, Tree(new.install_root))
         judged = proof.of_trial(decision.entry, decision.verdict.target, host, arrival, new, old)
-        if judged.failure or not decision.entry.copy.has_own_tree:
+        # OpenCode 2 may have loaded a flat copy, and its update then belongs in its own layout.
+        site = self._plan.observation.contexts[program.host].installed.site or decision.entry.site
+        if judged.failure or site.kind.traits.pin_files:
             return Attempt(decision, judged)
         try:
             slot = self._new_slot(decision)
-            destination = self._install_root(decision, slot)
+            destination = site.kind.new_install_root(slot / trash.ENTRY, self._machine.now)
             destination.parent.mkdir(exist_ok=True)
             shutil.move(new.install_root, destination)
         except (RelhygError, OSError) as error:
             return Attempt(decision, Proof(failure=describe(error)))
-        return Attempt(decision, judged, slot)
+        return Attempt(decision, judged, slot, site if site != decision.entry.site else None)
 
     def _install_with_npm(self, decision: Decision, slot: Path) -> Proof:
         entry, target = decision.entry, decision.verdict.target
-        folder = self._install_root(decision, slot)
+        folder = entry.site.kind.new_install_root(slot / trash.ENTRY, self._machine.now)
         # npm is asked for the planned version: its Node, and so its choice, may not be the host's.
         selector = _selector(decision)
         registry = self._plan.options.registry
@@ -147,7 +151,7 @@ class Updater:
         wanted = parsed.text_at(tree.manifest(place_of(entry.copy.name)), "engines", "opencode")
         context = self._plan.observation.contexts[entry.site.host]
         if cause := verdict.why_host_would_skip(entry, arrival.release, wanted, context):
-            return Proof(failure=cause)
+            return Proof(failure=cause, is_lasting=context.version_for(entry.site) is not None)
         return proof.of_install("npm", arrival, target)
 
     def _failed_install(self, decision: Decision, installer: str, error: str) -> Proof:
@@ -162,14 +166,11 @@ class Updater:
     def _new_slot(self, decision: Decision) -> Path:
         return self._held.enter_context(trash.staging_slot(decision.entry.site.root))
 
-    def _install_root(self, decision: Decision, slot: Path) -> Path:
-        return decision.entry.site.kind.new_install_root(slot / trash.ENTRY, self._machine.now)
-
 
 def _candidate(decision: Decision) -> Candidate:
     """The host gets the spec as the config has it, and so makes the choice that it would make."""
     copy = decision.entry.copy
-    request = copy.requests[-1]
+    request = copy.request
     wanted = spec.resolve(copy.name, _selector(decision)) if decision.is_exact else request.spec
     return Candidate(wanted, copy.name, request.options)
 

@@ -68,7 +68,11 @@ def why_host_would_skip(
     # Development builds, numbered 0.x, skip this check.
     if host_version.startswith("0.") or versions.satisfies(host_version, wanted):
         return None
-    return f"{needs}, and yours is {host_version}: upgrade {title} first"
+    mismatch = f"{needs}, and yours is {host_version}"
+    yours = versions.parse(host_version)
+    if yours and versions.lowest_within(wanted, yours):
+        return f"{mismatch}: upgrade {title} first"
+    return mismatch
 
 
 def sources_of(entry: Entry) -> str:

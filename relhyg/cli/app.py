@@ -2,31 +2,28 @@
 
 import contextlib
 import gc
+import importlib
 import io
 import os
 import sys
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from relhyg import __version__
-from relhyg.cli.commands import (
-    check_package,
-    check_release,
-    clean_cache,
-    doctor,
-    freshness,
-    notes,
-    restore,
-    trash,
-)
-from relhyg.cli.commands import check_pr as check
 from relhyg.cli.output import masking
 from relhyg.cli.output.terminal import harmless
 from relhyg.errors import Exit, describe
 from relhyg.system import process
 from relhyg.system.signals import stop_requests
+
+# Each has a module in `commands`, with a function of the same name.
+COMMANDS = (
+    *("clean-cache", "restore", "trash", "doctor"),
+    *("notes", "check-pr", "check-package", "check-release", "freshness"),
+)
 
 
 class _MaskingGroup(TyperGroup):
@@ -40,22 +37,23 @@ class _MaskingGroup(TyperGroup):
             raise
 
 
-app = typer.Typer(
-    cls=_MaskingGroup,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command("clean-cache")(clean_cache.clean_cache)
-app.command("doctor")(doctor.doctor)
-app.command("restore")(restore.restore)
-app.command("trash")(trash.trash)
-app.add_typer(notes.app, name="notes")
-app.command("check-pr")(check.check_pr)
-app.command("check-package")(check_package.check_package)
-app.command("check-release")(check_release.check_release)
-app.command("freshness")(freshness.freshness)
+def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        cls=_MaskingGroup,
+        callback=relhyg,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        identifier = name.replace("-", "_")
+        module = importlib.import_module(f"relhyg.cli.commands.{identifier}")
+        if hasattr(module, "app"):  # It has commands of its own.
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(getattr(module, identifier))
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -64,7 +62,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def relhyg(
     version: Annotated[
         bool,
@@ -79,8 +76,10 @@ def relhyg(
 
 def run(arguments: list[str]) -> int:
     """Runs one command line and returns its exit code."""
+    # Typer takes about a millisecond to set up each command, so it gets only the one that runs.
+    named = [name for name in COMMANDS if arguments[:1] == [name]]
     try:
-        app(arguments, prog_name="relhyg")
+        build(named or COMMANDS)(arguments, prog_name="relhyg")
     except SystemExit as stop:
         return int(stop.code or 0)
     except KeyboardInterrupt:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from relhyg.cache import plan
 from relhyg.cache.items import Action, Outcome, Outcomes
 from relhyg.cache.options import CleanOptions, validate
-from relhyg.cache.purge import Purge
-from relhyg.cache.safety import recovery, trash
+from relhyg.cache.safety import trash
 from relhyg.cli.invocation import Invocation
 from relhyg.cli.output import cache_json, cache_methods, cache_outcome, cache_plan
 from relhyg.cli.output.cache_report import CacheReport, Space
@@ -60,7 +59,12 @@ def clean(run: Invocation, options: CleanOptions, mode: RunMode) -> Exit:
         with run.err.progress(label) as advance:
             yield advance
 
-    return _carry_out(run, report, mode, lambda: Purge(made, run.machine).apply(show_progress))
+    def apply() -> Outcomes:
+        from relhyg.cache.purge import Purge  # A check or a dry run does without it.
+
+        return Purge(made, run.machine).apply(show_progress)
+
+    return _carry_out(run, report, mode, apply)
 
 
 def put_back(run: Invocation, names: Sequence[str], host: HostFlags, mode: RunMode) -> Exit:
@@ -78,11 +82,13 @@ def put_back(run: Invocation, names: Sequence[str], host: HostFlags, mode: RunMo
 def _recover(run: Invocation, host: HostFlags, mode: RunMode) -> list[str]:
     """The user agreed to what a killed run was doing, so that is settled without asking."""
     sites = installed.all_sites(host, run.machine)
-    if not mode.dry_run:
-        return recovery.recover(sites, run.machine)
-    if recovery.is_needed(sites):
+    if not any(map(trash.unfinished, trash.roots_of(sites))):
+        return []
+    if mode.dry_run:
         return ["a change is unfinished; any run that is not a dry run settles it"]
-    return []
+    from relhyg.cache.safety import recovery
+
+    return recovery.recover(sites, run.machine)
 
 
 def _carry_out(

@@ -17,7 +17,9 @@ class Host(NamedTuple):
     global_config_files: tuple[str, ...]  # read in the global config folder, in this order
     dot_folders: tuple[str, ...]  # hold more config files, in a project and in the home folder
     sdk: str = "@opencode-ai/plugin"  # the package that it installs in its config folder
-    unsure_of: str | None = None  # the versions whose layout is not known
+    unsure_of: str | None = (
+        None  # the versions whose layout is not known, such as development builds
+    )
     managed_preferences: str | None = None  # the id of its macOS configuration profile
 
     def variable(self, suffix: str) -> str:
@@ -52,7 +54,7 @@ OPENCODE = Host(
     config_files=_OPENCODE_FILES,
     global_config_files=("config.json", *_OPENCODE_FILES, "cli.json"),
     dot_folders=(".opencode",),
-    unsure_of=">1.3.7 <1.3.17",
+    unsure_of=">1.3.7 <1.3.17 || <0.0.1",
     managed_preferences="ai.opencode.managed",
 )
 

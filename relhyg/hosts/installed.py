@@ -65,19 +65,21 @@ def find_program(host: Host, flags: HostFlags, machine: Machine) -> Path | None:
 
 
 def identify(
-    host: Host, sites: Sequence[Site], flags: HostFlags, machine: Machine
+    host: Host, sites: Sequence[Site], flags: HostFlags, machine: Machine, *, may_ask: bool = True
 ) -> InstalledHost:
-    """This may start the program to ask for its version, so call it only when that matters."""
+    """Without `may_ask` it starts no program, and knows only a given or remembered version."""
     path = find_program(host, flags, machine)
     version = flags.version if host == _host_of_the_flags(flags, machine) else None
+    if version is None and path and not may_ask:
+        version = program.remembered_version(path, machine)
     if version is None:
-        if path is None:
+        if path is None or not may_ask:
             return InstalledHost()
         try:
             version = program.version_of(host, path, machine)
         except RelhygError as error:
             return InstalledHost(problem=str(error))
-    if host.unsure_of and versions.satisfies(version, host.unsure_of):
+    if host.unsure_of and versions.satisfies(version, host.unsure_of, prereleases=True):
         return InstalledHost(version)
     layout = program.layout_for(host, version)
     own = next((site for site in sites if site.host == host and site.layout == layout), None)

@@ -64,36 +64,45 @@ def host_of(path: Path, hosts: Sequence[Host]) -> Host:
 
 def version_of(host: Host, path: Path, machine: Machine) -> str:
     """The answer is remembered until the program's file changes."""
+    if remembered := remembered_version(path, machine):
+        return remembered
     try:
-        status = os.stat(path)
+        identity = _identity(os.stat(path))
     except OSError as error:
         raise RelhygError(f"{path} cannot be read ({error.strerror})") from None
-    identity = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-    name = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
-    memo = machine.own_cache() / "host-versions" / f"{name}.json"
-    is_wrapper = status.st_size < _SMALLEST_HOST
-    if remembered := _recall(memo, identity, is_wrapper, machine):
-        return remembered
     version = _ask(host, path, machine)
     noted = {"format": _MEMO_FORMAT, "file": identity, "version": version}
+    memo = _memo(path, machine)
     with contextlib.suppress(OSError):
         memo.parent.mkdir(parents=True, exist_ok=True)
         files.write_atomically(memo, json.dumps(noted).encode())
     return version
 
 
-def _recall(memo: Path, identity: list[int], is_wrapper: bool, machine: Machine) -> str | None:
+def remembered_version(path: Path, machine: Machine) -> str | None:
+    memo = _memo(path, machine)
     try:
+        status = os.stat(path)
         noted = jsonc.read(memo) or {}
         age = machine.now.timestamp() - os.stat(memo).st_mtime
     except (FileError, OSError):
         return None
-    if (noted.get("format"), noted.get("file")) != (_MEMO_FORMAT, identity):
+    if (noted.get("format"), noted.get("file")) != (_MEMO_FORMAT, _identity(status)):
         return None
+    is_wrapper = status.st_size < _SMALLEST_HOST
     if is_wrapper and abs(age) > _WRAPPER_MEMO_SECONDS:
         return None
     version = str(noted.get("version"))
     return version if versions.parse(version) else None
+
+
+def _memo(path: Path, machine: Machine) -> Path:
+    name = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+    return machine.own_cache() / "host-versions" / f"{name}.json"
+
+
+def _identity(status: os.stat_result) -> list[int]:
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
 
 
 def _ask(host: Host, path: Path, machine: Machine) -> str:

@@ -47,7 +47,8 @@ def known(host: Host, machine: Machine) -> KnownProjects:
 def folders_with_configs(host: Host, root: Path) -> list[Path]:
     """A host records a repository's root, but reads configs from where it was started."""
     found = [root]
-    if root == root.parent:  # It files all that is outside git under the root folder.
+    # It files all that is outside git under the root folder.
+    if root == root.parent or not os.path.isdir(root):
         return found
     signs = {*host.config_files, *host.dot_folders}
     for folder, subfolders, files in os.walk(root):

@@ -29,6 +29,7 @@ class Installer(NamedTuple):
 
     system: str  # as Node's process.platform
     processor: str
+    libc: str | None  # on Linux
     rules: Rules
     is_engine_strict: bool = False
     installs_peers: bool = True
@@ -55,6 +56,13 @@ class _Wanted(NamedTuple):
 def this_processor() -> str:
     name = platform.machine().lower()
     return _NODES_NAMES.get(name, name)
+
+
+def this_libc(system: str) -> str | None:
+    if system != "linux":
+        return None
+    name, _ = platform.libc_ver()
+    return "glibc" if name == "glibc" else "musl"
 
 
 def foresee(package: str, version: str, installer: Installer, fetch_all: FetchAll) -> Prospect:
@@ -106,10 +114,11 @@ def _resolve(
 
 
 def _why_not_here(manifest: Manifest, installer: Installer) -> str | None:
-    for field, ours in (("os", installer.system), ("cpu", installer.processor)):
+    fields = {"os": installer.system, "cpu": installer.processor, "libc": installer.libc}
+    for field, ours in fields.items():
         listed = manifest.get(field)
         names = [listed] if isinstance(listed, str) else list(map(str, parsed.items(listed)))
-        if not _allows(names, ours):
+        if ours and not _allows(names, ours):
             return f"is for another {field} ({', '.join(names)})"
     wanted = parsed.text_at(manifest, "engines", "node")
     node = installer.rules.node

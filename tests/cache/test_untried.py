@@ -1,6 +1,7 @@
 """With no host program and no npm, only the registry's metadata can protect a plugin."""
 
 import hashlib
+import sys
 
 import pytest
 
@@ -38,6 +39,7 @@ def test_what_the_metadata_shows_holds_an_update(home, registry, outdated, clean
         ({"dependencies": {"x": "github:team/x", "y": "npm:dep@1"}}, "", "stale"),
         ({"os": ["!aix"], "cpu": ["any"]}, "", "stale"),
         ({"cpu": "s390"}, "", "held"),
+        ({"libc": ["uclibc"]}, "", "held" if sys.platform == "linux" else "stale"),
         ({"peerDependencies": {"gone": "1"}}, "", "held"),
         ({"peerDependencies": {"gone": "1"}}, "legacy-peer-deps=true", "stale"),
         ({"dependencies": {"dep": "^1.1"}}, "min-release-age=7", "held"),

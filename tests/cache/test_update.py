@@ -118,12 +118,19 @@ def test_an_install_error_names_the_package_at_fault(host, outdated, registry, c
     assert clean().outcome == (0, "held", "kept")
 
 
-def test_a_broken_copy_whose_update_is_held_gets_its_own_version_again(host, outdated, relhyg):
-    (outdated("packages") / "node_modules/demo/server.js").unlink()
+@pytest.mark.parametrize("flags", [(), ("demo", "--force", "--reinstall")])
+def test_a_broken_copy_whose_update_fails_gets_its_own_version_again(
+    host, outdated, relhyg, clean, flags
+):
+    server = outdated("packages") / "node_modules/demo/server.js"
     host.new["demo@1.1.0"] = THROWS
     host.old["demo"] = THROWS._replace(error="no entry")
-    assert relhyg("clean-cache", "-y").code == 3
-    assert "Repaired demo@latest: 1.0.0\n" in relhyg("clean-cache", "-y").out
+    for _ in range(2):  # The second time the update is already held.
+        server.unlink()
+        result = relhyg("clean-cache", "-y", *flags)
+        assert (result.code, "Repaired demo@latest: 1.0.0\n" in result.out) == (0, True)
+        assert server.exists()
+    assert clean("-n").entry["state"] == ("stale" if flags else "held")
 
 
 def test_a_flat_update_is_tried_and_then_purged(host, outdated, clean):
@@ -202,3 +209,57 @@ def test_a_host_that_does_not_run_costs_no_plugin(host, outdated, clean, monkeyp
         (3, "stale", "failed"),
         True,
     )
+
+
+def test_a_failed_release_gets_in_by_no_other_way(host, home, outdated, clean):
+    entries = [outdated("packages"), home.install("npm", "demo")]
+    home.configure("demo", "demo@1.0.0")
+    home.install("packages", "demo@1.0.0")
+    host.new["demo@1.1.0"] = THROWS
+    clean()
+    (host.folder / "opencode").unlink()  # As under cron, whose PATH is short.
+    result = clean()
+    assert (result.code, [entry.exists() for entry in entries]) == (0, [True, True])
+    assert "change the pin" not in result.out
+
+
+def test_a_development_build_has_no_known_layout_to_prune_by(host, home, registry, clean):
+    host.upgrade("0.0.0-dev-202701011200")
+    registry.publish("demo", "1.0.0")
+    home.configure("demo")
+    home.install("packages", "demo")
+    assert clean("--prune").outcome == (0, "current", "kept")
+
+
+def test_a_broken_copy_is_not_given_an_update_that_the_host_would_skip(
+    host, outdated, registry, clean
+):
+    (outdated("packages") / "node_modules/demo/server.js").unlink()
+    registry.publish("demo", "1.1.0", engines={"opencode": ">=9"})
+    assert clean("--no-reinstall").outcome == (0, "broken", "kept")
+    result = clean()
+    assert (result.outcome, result.entry["target"]) == ((0, "broken", "reinstalled"), "1.0.0")
+
+
+def test_a_host_that_updates_by_itself_needs_a_pin(host, outdated, clean):
+    host.upgrade("1.2.27")
+    outdated("flat")
+    host.new["demo@1.1.0"] = THROWS
+    assert all("pin demo@1.0.0" in clean().entry["reason"] for _ in range(2))
+
+
+def test_a_flat_copy_that_the_second_line_loads_moves_to_its_layout(host, outdated, clean, restore):
+    host.upgrade("2.2.5")
+    old = outdated("flat")
+    assert (clean().outcome, old.exists()) == ((0, "stale", "reinstalled"), False)
+    assert (clean().entry["layout"], clean().entry["version"]) == ("npm", "1.1.0")
+    assert (restore().code, clean().entry["layout"]) == (0, "flat")
+
+
+def test_a_flat_copy_is_tried_by_the_spec_that_it_was_installed_from(host, home, outdated, clean):
+    host.upgrade("1.2.27")
+    outdated("flat")
+    home.install("flat", "demo@^1")
+    home.configure("demo@^1", "demo@next")
+    clean()
+    assert host.starts == [["demo@^1"]]

@@ -34,7 +34,7 @@ FOREIGN_FLAGS = {
 
 
 def commands(command=None, words=()):
-    command = command or typer.main.get_command(app.app)
+    command = command or typer.main.get_command(app.build())
     yield words, command
     for name, inner in getattr(command, "commands", {}).items():
         yield from commands(inner, (*words, name))

@@ -26,7 +26,7 @@ print(code, *sys.modules, file=sys.stderr)
         ("notes lint", {"pyromark"}),
         ("notes preview", {"pyromark"}),
         ("check-pr", {"pyromark"}),
-        ("clean-cache", {"msgspec", "platformdirs"}),
+        ("clean-cache", {"msgspec"}),
         ("freshness", {"msgspec", "platformdirs"}),
     ],
 )

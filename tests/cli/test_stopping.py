@@ -90,14 +90,15 @@ def test_an_ignored_hangup_stays_ignored(scene, registry, spawn):
 def run_command(body, before=""):
     """Runs the real entry point on a command whose body is the given lines."""
     script = f"""
-import os, signal
+import os, signal, sys, types
 from relhyg.cli import app, invocation
 HANG_UP = signal.SIGBREAK if os.name == "nt" else signal.SIGHUP
-@app.app.command()
 def probe():
     {before}
     with invocation.invoked("json") as run:
         {body}
+sys.modules["relhyg.cli.commands.probe"] = types.SimpleNamespace(probe=probe)
+app.COMMANDS = ("probe",)
 for number in (signal.SIGTERM, HANG_UP):
     signal.signal(number, signal.SIG_DFL)
 app.main()

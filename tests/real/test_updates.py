@@ -149,7 +149,7 @@ def test_the_second_line_never_falls_back_to_an_old_flat_copy(
     registry.publish("demo", "1.1.0")
     on_path(second)
     assert second.start() == {"demo": "1.0.0"}
-    assert (clean().outcome, second.start()) == ((0, "stale", "purged"), {"demo": "1.1.0"})
+    assert (clean().outcome, second.start()) == ((0, "stale", "reinstalled"), {"demo": "1.1.0"})
     assert (restore().code, second.start()) == (0, {"demo": "1.0.0"})
     assert (restore("demo@1.1.0").code, second.start()) == (0, {"demo": "1.1.0"})
     registry.publish("demo", "1.2.0")

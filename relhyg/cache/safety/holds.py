@@ -27,6 +27,7 @@ class Hold(msgspec.Struct, frozen=True, kw_only=True):
     key: str
     release: str  # a version, or the start of a commit
     cause: HoldCause
+    name: str = ""  # the plugin, if it failed
     error: str = ""
     host_version: str | None = None  # in which it failed
 

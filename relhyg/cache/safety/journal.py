@@ -88,6 +88,8 @@ def read(path: Path, shape: type[Stored], formats: Collection[int]) -> Stored | 
 
 def read_record(path: Path) -> Record | None:
     record = read(path, Record, formats=(1, FORMAT))
+    if record and "\0" in record.key + record.name:
+        raise FileError(path, "is damaged (no path holds a NUL)")
     if record:
         record.purged_at = _with_time_zone(record.purged_at)
     return record

@@ -11,10 +11,6 @@ from relhyg.system.machine import Machine
 from relhyg.system.root import Root
 
 
-def is_needed(sites: Sequence[Site]) -> bool:
-    return any(map(trash.unfinished, trash.roots_of(sites)))
-
-
 def recover(sites: Sequence[Site], machine: Machine) -> list[str]:
     """Returns what went wrong."""
     problems = []

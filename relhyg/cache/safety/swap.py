@@ -5,7 +5,9 @@ slot says what is intended, and `settle` finishes or undoes it from what it find
 runs at the end of every swap, and at the start of the next run if this one was killed.
 """
 
+import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +36,7 @@ class Pending(msgspec.Struct, kw_only=True):
     outgoing_lines: list[Line]
     incoming_slot: str | None = None
     incoming_lines: list[Line] = []
+    arrives_elsewhere: bool = False  # The entry only makes way for a copy in another layout.
 
 
 def replace(
@@ -80,6 +83,28 @@ def replace(
         settle(site, slot, pending)
 
 
+@contextlib.contextmanager
+def making_way(
+    site: Site, approved: guard.Approved, record: Record, incoming_slot: Path
+) -> Iterator[None]:
+    """Moves an entry to the trash, and back again unless the block empties `incoming_slot`."""
+    pending = Pending(
+        layout=site.layout,
+        key=approved.key,
+        name=record.name,
+        outgoing_lines=[],
+        incoming_slot=incoming_slot.name,
+        arrives_elsewhere=True,
+    )
+    slot = trash.new_slot(site.root, record)
+    try:
+        journal.write(slot / trash.PENDING, pending)
+        moves.move_out(approved, slot / trash.ENTRY)
+        yield
+    finally:
+        settle(site, slot, pending)
+
+
 def read_pending(slot: Path) -> Pending | None:
     return journal.read(slot / trash.PENDING, Pending, formats=(FORMAT,))
 
@@ -100,7 +125,7 @@ def settle(site: Site, slot: Path, pending: Pending) -> None:
     has_left = os.path.lexists(slot / trash.ENTRY)
     if pending.incoming_slot is None:
         lines = [] if has_left else pending.outgoing_lines
-    elif _has_arrived(slot.with_name(pending.incoming_slot), path):
+    elif _has_arrived(slot.with_name(pending.incoming_slot), path, pending):
         lines = pending.incoming_lines
     elif not has_left or _bring_back(site, slot, pending):
         lines = pending.outgoing_lines
@@ -116,8 +141,10 @@ def settle(site: Site, slot: Path, pending: Pending) -> None:
     (slot / trash.PENDING).unlink(missing_ok=True)
 
 
-def _has_arrived(incoming_slot: Path, path: Path) -> bool:
-    return os.path.lexists(path) and not os.path.lexists(incoming_slot / trash.ENTRY)
+def _has_arrived(incoming_slot: Path, path: Path, pending: Pending) -> bool:
+    if os.path.lexists(incoming_slot / trash.ENTRY):
+        return False
+    return pending.arrives_elsewhere or os.path.lexists(path)
 
 
 def _bring_back(site: Site, slot: Path, pending: Pending) -> bool:

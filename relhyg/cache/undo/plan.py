@@ -13,11 +13,14 @@ from relhyg.cache.safety import guard, swap, trash
 from relhyg.cache.undo import dependencies, effect, trashed
 from relhyg.cache.undo.trashed import Trashed
 from relhyg.errors import RelhygError
-from relhyg.hosts import installed
-from relhyg.hosts.config import Configured
+from relhyg.formats import parsed
+from relhyg.hosts import config, installed, projects
+from relhyg.hosts.config import Configured, Request
+from relhyg.hosts.host import Host
 from relhyg.hosts.installed import HostFlags, InstalledHost
 from relhyg.hosts.layouts.kind import Site
 from relhyg.npm import spec
+from relhyg.npm.tree import place_of, read_manifest
 from relhyg.system.machine import Machine
 
 
@@ -33,7 +36,7 @@ class RestoreStep(NamedTuple):
     copy: Trashed
     approved: guard.Approved | None = None
     present: Entry | None = None  # what is in its place now
-    rivals: tuple[Displaced, ...] = ()
+    rival: Displaced | None = None
     in_use: tuple[Entry, ...] = ()  # all whose place the copy takes in the host
 
 
@@ -54,6 +57,7 @@ class _Surroundings(NamedTuple):
     restored: Sequence[Trashed]
     sites: Sequence[Site]
     entries: Mapping[Path, Entry]
+    requests: Mapping[Host, Sequence[Request]]
     machine: Machine
 
 
@@ -67,8 +71,13 @@ def make(machine: Machine, names: Sequence[str], flags: HostFlags) -> RestorePla
     # A dependency comes back before what needs it.
     chosen.sort(key=lambda copy: (copy.site.layout, not copy.is_dependency, copy.record.key))
 
-    surroundings = _Surroundings(names, chosen, sites, _entries(chosen, sites, machine), machine)
     in_question = {copy.site.host for copy in chosen}
+    requests = {
+        host: config.read(host, machine, projects.known(host, machine).roots).plugins
+        for host in in_question
+    }
+    entries = _entries(chosen, sites, machine)
+    surroundings = _Surroundings(names, chosen, sites, entries, requests, machine)
     hosts = {host: installed.identify(host, sites, flags, machine) for host in in_question}
     steps = [_step_for(copy, hosts[copy.site.host], surroundings) for copy in chosen]
     return RestorePlan(steps, sites, problems)
@@ -123,21 +132,22 @@ def _step_for(copy: Trashed, host: InstalledHost, surroundings: _Surroundings) -
     state = next((state for state in State if state == record.state), State.UNKNOWN)
     verdict = Verdict(state, copy.history(surroundings.machine.now), record.version)
     item = Item(subject, verdict, Outcome(Action.PLANNED), "restore", None, copy.is_dependency)
-    if record.is_leftover and os.path.lexists(subject.path):
-        return RestoreStep(item._replace(expected=Outcome(Action.KEPT, "it is there again")), copy)
+    present = surroundings.entries.get(subject.path)
+    if cause := _why_stay_out(copy, subject.path, present, surroundings.names):
+        return RestoreStep(item._replace(expected=Outcome(Action.KEPT, cause)), copy)
     try:
         if record.is_leftover:
             approved = guard.approve(guard.leftovers_of(site), key, must_exist=False)
         else:
             approved = swap.approve_place(site, key, record.name)
         dependencies.check(copy, surroundings.restored)
-        rivals, why_not = _rivals(copy, host, surroundings)
+        rival, why_not = _rival(copy, host, surroundings)
     except (RelhygError, OSError) as error:
         return RestoreStep(item._replace(expected=Outcome.of_failure(error, site)), copy)
 
-    present = surroundings.entries.get(subject.path)
     replaced = [present] if present else []
-    replaced += [rival.entry for rival in rivals]
+    if rival:
+        replaced.append(rival.entry)
     in_use = list(replaced)
     if key != record.key:  # The entry's newest generation stays, and is no longer loaded.
         in_use.append(surroundings.entries[site.path(copy.entry_key)])
@@ -145,7 +155,21 @@ def _step_for(copy: Trashed, host: InstalledHost, surroundings: _Surroundings) -
         where = "" if entry.site == site else f" in {entry.site.path()}"
         verdict = verdict.with_note(f"{entry.release or 'the copy'}{where} goes to the trash")
     item = item._replace(verdict=verdict, caveat=why_not)
-    return RestoreStep(item, copy, approved, present, rivals, tuple(in_use))
+    return RestoreStep(item, copy, approved, present, rival, tuple(in_use))
+
+
+def _why_stay_out(
+    copy: Trashed, path: Path, present: Entry | None, names: Sequence[str]
+) -> str | None:
+    if copy.record.is_leftover and os.path.lexists(path):
+        return "it is there again"
+    # Undoing a run that updated one plugin must not break another that it repaired.
+    if not names and not copy.is_sound and present and not present.defect:
+        command = f"relhyg restore {copy.name_and_version}"
+        return (
+            f"it was broken, and a sound copy is in its place; to have it even so, run `{command}`"
+        )
+    return None
 
 
 def _destination(copy: Trashed, surroundings: _Surroundings) -> str:
@@ -160,35 +184,42 @@ def _destination(copy: Trashed, surroundings: _Surroundings) -> str:
     return record.key
 
 
-def _rivals(
+def _rival(
     copy: Trashed, host: InstalledHost, surroundings: _Surroundings
-) -> tuple[tuple[Displaced, ...], str | None]:
-    """Returns the entries that must make way, and why the copy might not load even so."""
-    displaced = []
-    preferred = []
-    sites = _sites_below(copy, host, surroundings)
-    is_chosen_by_version = any(map(copy.is_the_version, surroundings.names))
-    restored = {each.path for each in surroundings.restored}
-    for site in sites:
-        for key in site.kind.keys_for(spec.parse(copy.record.spec), surroundings.machine):
-            rival = surroundings.entries.get(site.path(key))
-            if site.path(key) in restored:
-                preferred.append(str(site.path(key)))
-            elif rival and effect.is_meant_to_load(copy, rival, is_chosen_by_version):
-                displaced.append(Displaced(rival, swap.approve_place(site, key, rival.copy.name)))
-            elif rival:
-                preferred.append(str(site.path(key)))
-    is_found_above = host.site in sites or bool(displaced)
-    return tuple(displaced), effect.why_not_loaded(copy, host, preferred, is_found_above)
+) -> tuple[Displaced | None, str | None]:
+    """Returns the entry that must make way, and why the copy might not load even so."""
+    machine = surroundings.machine
+    site = _site_below(copy, host, surroundings)
+    keys = site.kind.keys_for(spec.parse(copy.record.spec), machine) if site else []
+    displaced = None
+    if site and keys:
+        path = site.path(keys[0])
+        rival = surroundings.entries.get(path)
+        comes_back = any(each.path == path for each in surroundings.restored)
+        is_chosen_by_version = any(map(copy.is_the_version, surroundings.names))
+        if comes_back or (rival and not effect.is_meant_to_load(copy, rival, is_chosen_by_version)):
+            return None, f"{site.host.title} will load {path} and not this copy"
+        if rival:
+            displaced = Displaced(rival, swap.approve_place(site, keys[0], rival.copy.name))
+
+    is_found_above = displaced is not None or (site is not None and site == host.site)
+    package = copy.folder
+    if not copy.is_bare_package:
+        package = copy.site.kind.install_root(copy.slot.path, copy.folder) / place_of(
+            copy.record.name
+        )
+    host_range = parsed.text_at(read_manifest(package), "engines", "opencode")
+    requests = surroundings.requests[copy.site.host]
+    why_not = effect.why_not_loaded(copy, host, host_range, is_found_above)
+    return displaced, why_not or effect.why_not_asked_for(copy, requests, machine)
 
 
-def _sites_below(copy: Trashed, host: InstalledHost, surroundings: _Surroundings) -> list[Site]:
-    """Returns the sites whose host loads this copy if it has no entry of its own."""
+def _site_below(copy: Trashed, host: InstalledHost, surroundings: _Surroundings) -> Site | None:
+    """Returns the site whose host loads this copy if it has no entry of its own."""
     if not copy.is_bare_package or copy.record.is_leftover:
-        return []
-    sites = []
+        return None
     for site in surroundings.sites:
         is_below = site.root == copy.site.root and site.kind.traits.looks_above
         if is_below and host.site in (None, site):
-            sites.append(site)
-    return sites
+            return site
+    return None

@@ -1,5 +1,6 @@
 """Carries out a plan to restore. What a copy replaces goes to the trash, and is held."""
 
+import contextlib
 import os
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from relhyg.cache.safety.holds import Hold, HoldCause
 from relhyg.cache.safety.journal import Record
 from relhyg.cache.safety.lock import EntryLocks
 from relhyg.cache.undo.plan import RestorePlan, RestoreStep
-from relhyg.errors import RelhygError
+from relhyg.errors import FileError, RelhygError
 from relhyg.npm import versions
 from relhyg.system import disk
 from relhyg.system.machine import Machine
@@ -28,30 +29,40 @@ class Restore:
             if step.approved is None:
                 continue
             try:
-                self._put_back(step)
-                outcome = Outcome(Action.RESTORED)
+                outcome = self._put_back(step)
             except (RelhygError, OSError) as error:
                 outcome = Outcome.of_failure(error, step.copy.site)
             outcomes[step.item.subject.path] = outcome
         return outcomes
 
-    def _put_back(self, step: RestoreStep) -> None:
+    def _put_back(self, step: RestoreStep) -> Outcome:
         assert step.approved
         site, slot = step.copy
-        with self._locks.holding(site, step.copy.entry_key):
+        # A rival lies in the same root as a flat copy, which has no lock beyond the root's.
+        locked = (
+            (step.rival.entry.site, step.rival.approved.key)
+            if step.rival
+            else (site, step.copy.entry_key)
+        )
+        with self._locks.holding(*locked), contextlib.ExitStack() as way:
             if trash.read_slot(slot.path) != slot:
                 raise RelhygError("it has left the trash in the meantime")
-            # The hold comes first, so that a kill cannot leave a rollback that does not stay.
-            self._hold_what_is_rejected(step)
+            note = ""
+            try:
+                # The hold comes first, so that a kill cannot leave a rollback that does not stay.
+                self._hold_what_is_rejected(step)
+            except FileError as error:
+                note = f"the update could not be held ({error})"
+            if step.rival:
+                rival, approved = step.rival
+                record = self._record_of(rival, rival.copy.spec.raw)
+                way.enter_context(swap.making_way(rival.site, approved, record, slot.path))
             path = step.approved.path
             is_empty = disk.is_folder(path) and not os.listdir(path)
             incoming = swap.Incoming(slot.path, tuple(slot.record.lines))
-            swap.replace(
-                site, step.approved, self._record_of_present(step), incoming, keep=not is_empty
-            )
-        for rival, approved in step.rivals:
-            with self._locks.holding(rival.site, rival.copy.key):
-                swap.replace(rival.site, approved, self._record_of(rival, rival.copy.spec.raw))
+            record = self._record_of_present(step)
+            swap.replace(site, step.approved, record, incoming, keep=not is_empty)
+        return Outcome(Action.RESTORED, note)
 
     def _hold_what_is_rejected(self, step: RestoreStep) -> None:
         site, record = step.copy.site, step.copy.record

@@ -102,12 +102,13 @@ def of_last_purge(copies: Sequence[Trashed], noted: Sequence[Order]) -> list[Tra
 def named(copies: Sequence[Trashed], name: str) -> list[Trashed]:
     """Returns the latest fitting copy of each entry. `copies` must be sorted, oldest first."""
     fitting = [copy for copy in copies if copy.is_the_version(name)]
-    if not fitting:
+    has_version = bool(fitting)
+    if not has_version:
         fitting = [copy for copy in copies if name in copy.aliases]
-        sound = [copy for copy in fitting if copy.is_sound]
-        if fitting and not sound:
-            _insist_on_a_version(name, fitting[-1])
-        fitting = sound or fitting
+    sound = [copy for copy in fitting if copy.is_sound]
+    if fitting and not sound and not has_version:
+        _insist_on_a_version(name, fitting[-1])
+    fitting = sound or fitting
     # What an earlier restore displaced was rejected once, so it is the last resort.
     fitting.sort(key=lambda copy: not copy.record.was_displaced)
     return list({copy.site.path(copy.entry_key): copy for copy in fitting}.values())

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from relhyg.hosts.host import Host
 from relhyg.hosts.layouts.flat import BunTree, UserTree
 from relhyg.hosts.layouts.generations import Generations
@@ -27,11 +25,18 @@ def _library_caches(host: Host, machine: Machine) -> Path:
 
 
 def _local_app_data(host: Host, machine: Machine) -> Path:
-    return Path(machine.env.get("LOCALAPPDATA") or platformdirs.user_data_dir(), host.name)
+    return _windows_folder("LOCALAPPDATA", machine) / host.name
 
 
 def _app_data(host: Host, machine: Machine) -> Path:
-    return Path(machine.env.get("APPDATA") or platformdirs.user_data_dir(roaming=True), host.name)
+    return _windows_folder("APPDATA", machine) / host.name
+
+
+def _windows_folder(variable: str, machine: Machine) -> Path:
+    import platformdirs  # It is slow to import, and other systems do without it here.
+
+    is_roaming = variable == "APPDATA"
+    return Path(machine.env.get(variable) or platformdirs.user_data_dir(roaming=is_roaming))
 
 
 # Where two rows lead to one folder the first counts, so the most cautious come first.

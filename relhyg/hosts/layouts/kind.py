@@ -57,6 +57,15 @@ class Copy(NamedTuple):
         return self.install_root / place_of(self.name)
 
     @property
+    def request(self) -> Request:
+        """The config line that its spec comes from. A flat copy may serve several specs."""
+        for request in reversed(self.requests):
+            selector = "latest" if request.spec.is_bare else request.spec.selector
+            if selector == self.spec.selector:
+                return request
+        return self.requests[-1]
+
+    @property
     def has_own_tree(self) -> bool:
         """Whether its dependencies lie inside it, so that a new install can take its place."""
         return self.package_folder != self.path

@@ -76,3 +76,22 @@ def test_a_dry_run_reports_an_unfinished_change_and_the_hosts_newer_install_stay
     clean("--registry", "http://127.0.0.1:1")
     assert cached_version(home, "packages") == "1.2.0"
     assert restore("demo@1.1.0", "-n").code == restore("demo@1.0.0", "-n").code == 0
+
+
+@pytest.mark.parametrize("hard", [True, False])
+def test_a_flat_restore_and_the_entry_that_makes_way_go_together(
+    home, outdated, clean, restore, monkeypatch, hard
+):
+    ends = set()
+    for step in itertools.count():
+        shutil.rmtree(home.cache, ignore_errors=True)
+        outdated("flat")
+        clean()
+        home.install("npm", "demo", "1.1.0")
+        with stopped_at(monkeypatch, step, hard) as seen:
+            restore()
+        if len(seen) <= step:
+            break
+        clean("--registry", "http://127.0.0.1:1")
+        ends.add((cached_version(home, "flat"), cached_version(home, "npm")))
+    assert ends == {(None, "1.1.0"), ("1.0.0", None)}

@@ -80,7 +80,7 @@ def test_a_rollback_stays(home, registry, outdated, clean, restore, layout, has_
         home.install(layout, "demo", "1.1.0")
     restore()
     result = clean("--check")
-    assert (result.outcome, "rolled 1.1.0 back" in result.entry["reason"]) == (
+    assert (result.outcome, "rolled it back" in result.entry["reason"]) == (
         (0, "held", "kept"),
         True,
     )
@@ -146,3 +146,22 @@ def test_a_restore_that_the_host_will_not_load_says_so(home, outdated, clean, re
     shutil.rmtree(current)
     clean("demo")
     assert "pin demo@1.0.0" in restore("--host-version", "1.2.27").json["entries"][0]["reason"]
+
+
+def test_undoing_a_run_does_not_break_what_it_repaired(home, outdated, clean, restore):
+    _, broken = outdated("packages", "stale", "broken")
+    (broken / "node_modules/broken/server.js").unlink()
+    clean()
+    home.install("packages", "broken", "1.1.0")
+    assert restore().by_name("action") == {"stale": "restored", "broken": "kept"}
+
+
+def test_a_restore_says_if_the_config_or_the_engines_keep_it_from_loading(
+    home, outdated, clean, restore
+):
+    outdated("packages")
+    home.install("packages", "demo", engines={"opencode": "<1.19"})
+    clean()
+    assert "1.19.5 will skip it" in restore("-n", "--host-version", "1.19.5").entry["reason"]
+    home.configure("demo@1.1.0")
+    assert "now asks for demo@1.1.0" in restore("-n").entry["reason"]
