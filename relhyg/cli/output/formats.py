@@ -77,5 +77,5 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def _table_row(cells: Sequence[str]) -> str:
-    safe_cells = [markdown.inert(harmless(cell)) for cell in cells]
+    safe_cells = [markdown.inert_keeping_code(harmless(cell)) for cell in cells]
     return "| " + " | ".join(safe_cells) + " |"

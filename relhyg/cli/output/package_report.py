@@ -126,7 +126,7 @@ def _page(report: PackageReport) -> str:
 
 
 def _inert(text: str) -> str:
-    return markdown.inert(harmless(text))
+    return markdown.inert_keeping_code(harmless(text))
 
 
 def _document(report: PackageReport) -> dict[str, object]:

@@ -73,23 +73,10 @@ def _page(verdict: ReleaseVerdict) -> str:
     rows = [[cell.text for cell in _cells(chain)] for chain in verdict.chains]
     page = "## Release checks\n\n" + formats.table(_HEADINGS, rows)
     page += formats.as_markdown(verdict.findings)
-    page += _commands_to_copy(verdict.chains)
     page += f"{_summary(verdict)}\n"
     for cause in verdict.unread:
-        page += f"\n- {markdown.inert(harmless(cause))}\n"
+        page += f"\n- {markdown.inert_keeping_code(harmless(cause))}\n"
     return page
-
-
-def _commands_to_copy(chains: list[Chain]) -> str:
-    """In a table, `@scope` holds an invisible character that would break a pasted command."""
-    commands = []
-    for chain in chains:
-        commands += [harmless(link.command) for link in chain.links.values() if link.command]
-    if not commands:
-        return ""
-    text = "\n".join(dict.fromkeys(commands))
-    fence = markdown.fence_for(text)
-    return f"{fence}sh\n{text}\n{fence}\n\n"
 
 
 def _document(verdict: ReleaseVerdict) -> dict[str, object]:

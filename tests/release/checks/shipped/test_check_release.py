@@ -316,7 +316,7 @@ def test_every_format_shows_the_break_and_what_was_not_read(
     assert "pull-requests: read" in text.err
     assert "pull-requests: read" in page.out.replace("\\", "")
     assert (tmp_path / "summary").read_text() == page.out + "\n"
-    assert "```sh\nrelhyg notes update-release --tag v1.0.0\n```" in page.out
+    assert "Run `relhyg notes update-release --tag v1.0.0`." in page.out
     assert annotated.out.count("::error ") == 2
 
 
