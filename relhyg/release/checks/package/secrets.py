@@ -8,7 +8,7 @@ from typing import NamedTuple
 # Longer than any match, so that a secret is found even where a chunk ends.
 _OVERLAP = 1024
 _TEST_FOLDER = re.compile(r"(?:^|/)_*(?:tests?|specs?|e2e|fixtures?|testdata|examples?|mocks?)_*/")
-_ENV_FILE = re.compile(r"\.env(?:[.-].+)?|\.envrc|\.dev\.vars")
+_ENV_FILE = re.compile(r"\.env(?:[.-].+)?|.+\.env|\.envrc|\.dev\.vars")
 _NOT_REAL_VALUES = re.compile(r"example|sample|template|tmpl|tpl|dist|default|schema|\.[cm]?[jt]s$")
 _KEY_FILE = re.compile(r"id_(?:rsa|dsa|ecdsa|ed25519)|.+\.(?:p12|pfx|ppk)")
 
@@ -26,14 +26,20 @@ _TOKENS = (
     ("a GitHub token", re.compile(rb"gh[pousr]_[A-Za-z0-9]{36}\b")),
     ("a GitHub token", re.compile(rb"github_pat_\w{82}\b")),
 )
-# A value that starts with `$` names a variable, and one with `<` is a placeholder.
+_IN_ADDRESS = rb"://[^\s:/@]{1,200}:(?=[^\s/@]{1,500}@)"
+_ASSIGNED = rb"[ \t]*=[ \t]*"
+# What stands before a password in each of these files. Any of them may have one in an address.
 _LOGINS = {
-    ".npmrc": rb"(?:_authToken|_auth|_password)[ \t]*=[ \t]*",
+    ".npmrc": rb"(?:_authToken|_auth|_password)" + _ASSIGNED,
+    "bunfig.toml": rb"\b(?:token|password)" + _ASSIGNED,
+    ".pypirc": rb"password[ \t]*[=:][ \t]*",
+    "credentials": rb"aws_secret_access_key" + _ASSIGNED,
     ".yarnrc": rb"_authToken\"?[ \t]+",
     ".yarnrc.yml": rb"npmAuth(?:Token|Ident):[ \t]*",
     ".netrc": rb"password[ \t]+",
-    ".git-credentials": rb"://[^\s:/]{1,200}:",
+    ".git-credentials": _IN_ADDRESS,
 }
+# A value that starts with `$` names a variable, and one with `<` is a placeholder.
 _WRITTEN_OUT = rb"[\"']?[^\s$<\"']"
 # A placeholder such as `npm_xxxx…` has few different characters, and a real token has many.
 _LEAST_VARIETY = 14
@@ -80,8 +86,10 @@ def _by_name(name: str) -> str | None:
 
 
 def _token_in(text: bytes, name: str) -> str | None:
-    if name in _LOGINS and re.search(_LOGINS[name] + _WRITTEN_OUT, text, re.IGNORECASE):
-        return "a token or password"
+    if name in _LOGINS:
+        login = rb"(?:%b|%b)%b" % (_LOGINS[name], _IN_ADDRESS, _WRITTEN_OUT)
+        if re.search(login, text, re.IGNORECASE):
+            return "a token or password"
     for what, pattern in _TOKENS:
         for match in pattern.finditer(text):
             if len(set(match[0])) >= _LEAST_VARIETY:

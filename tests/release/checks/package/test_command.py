@@ -86,3 +86,12 @@ def test_a_monorepo_gives_each_npm_package_that_is_not_private(project, machine)
 
     assert chosen(project) == ["a/package.json"]
     assert chosen(project / "b") == ["b/package.json"]
+
+
+def test_it_refuses_to_install_where_a_node_modules_is_above(relhyg, project, monkeypatch):
+    tarball = registry.pack({"package.json": MANIFEST, "index.js": ""})
+    write(project, {"a.tgz": tarball, "node_modules/forgotten/index.js": "", "tmp/.keep": ""})
+    monkeypatch.setattr("relhyg.system.scratch._parent", lambda machine: project / "tmp")
+    result = relhyg("check-package", "a.tgz", "--format", "json")
+    assert result.code == 3
+    assert "node_modules could hide an undeclared dependency; set TMPDIR" in result.json["error"]
