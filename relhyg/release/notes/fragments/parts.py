@@ -3,8 +3,9 @@
 A part is a heading with the text below it, or a labelled line such as "Migration: None".
 """
 
+import bisect
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from relhyg.release.notes.fragments import change_types, wording
@@ -18,6 +19,8 @@ _LABELLED_LINE = re.compile(
     rb"(?P<is_whole>(?=\Z|\n(?![ \t])|[-*+] |#|[\w*/&, ]{4,50}:))?",
     re.M,
 )
+# A template leaves its hints in comments, which no reader sees.
+_COMMENT = re.compile(r"^ {0,3}<!--[^<>]*+(?<=--)>", re.M)
 
 
 class Heading(NamedTuple):
@@ -53,6 +56,7 @@ def judge(
     """`omitted` has the headings of the sections that are meant for reviewers."""
     cuts: list[Edit] = []
     reports_a_break = False
+    labelled = _labelled_lines(document)
     for index, heading in enumerate(headings):
         label, _, answer = heading.text.partition(":")
         if answer and _is_breaking_commit(label, answer):
@@ -64,13 +68,15 @@ def judge(
         if not _starts_line(document, start):
             continue  # It is quoted, or in a list.
         end = _end_of_section(document, headings, index, stops_at_news=is_omitted)
-        text = document.source[heading.node.end : end].decode()
+        if is_omitted:
+            end = _before_news(labelled, start, end)
+        text = _COMMENT.sub("", document.source[heading.node.end : end].decode())
         if is_omitted or (wording.says_nothing(answer) and wording.says_nothing(text)):
             cuts.append((start, end, b""))
         elif not reports_a_break and wording.is_about_breaking(label):
             reports_a_break = wording.reports_a_break(f"{answer}\n\n{text}")
 
-    for line in _labelled_lines(document):
+    for line in labelled:
         text = line["text"].decode()
         has_answer = wording.words(text) != ""
         if has_answer and line["is_whole"] is not None and wording.says_nothing(text):
@@ -104,20 +110,29 @@ def _end_of_section(
     return len(document.source)
 
 
-def _labelled_lines(document: Document) -> Iterator[re.Match[bytes]]:
+def _before_news(labelled: Sequence[re.Match[bytes]], start: int, end: int) -> int:
+    """A line such as "BREAKING CHANGE: ..." often comes last of all, and is for users."""
+    first = bisect.bisect_left(labelled, start, key=lambda line: line.start())
+    last = bisect.bisect_left(labelled, end, key=lambda line: line.start())
+    for line in labelled[first:last]:
+        is_list_item = line["label"].startswith((b"- ", b"* ", b"+ "))
+        if not is_list_item:
+            return line.start()
+    return end
+
+
+def _labelled_lines(document: Document) -> list[re.Match[bytes]]:
     if b":" not in document.source:
-        return
+        return []
     lines = _LABELLED_LINE.finditer(document.source)
     labelled = [line for line in lines if wording.is_about_upgrading(line["label"].decode())]
     if not labelled:
-        return
+        return []
     # This marks the bytes in which a line is not prose.
     is_literal = bytearray(len(document.source))
     for node in document.code_blocks() + document.html() + document.headings():
         is_literal[node.start : node.end] = b"\1" * (node.end - node.start)
-    for line in labelled:
-        if not is_literal[line.start()]:
-            yield line
+    return [line for line in labelled if not is_literal[line.start()]]
 
 
 def _sparing_footnotes(document: Document, cuts: list[Edit]) -> list[Edit]:

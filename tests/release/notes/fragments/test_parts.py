@@ -17,6 +17,9 @@ OPENING = "# Title\n\nNews.\n\n"
         *("Breaking changes: None", "**Breaking changes:** none.\n**Migration**: not needed"),
         "## Upgrading\n### Breaking changes\nThere are no breaking changes.\n\n---",
         "## Test plan\n- [x] ran it\n### Unit\n```\n# ok\n```",
+        "## Test plan\n- Migration: ran it on a copy",
+        "## Breaking changes\n<!-- Say what\nbreaks. -->\nNone",
+        "## Breaking changes\n\n<!-- Say what breaks. -->",
         "## Invariant Audit\n- 1 (init): not touched",
     ],
 )
@@ -50,6 +53,12 @@ def test_what_the_rest_needs_survives_a_cut():
     assert all(kept in page for kept in ("https://h.invalid", "Move it.", "Footnote"))
     assert "ran" not in page and "fine" not in page
     assert "The only text." in composed("# Test plan\nThe only text.")
+
+
+@pytest.mark.parametrize("line", ["BREAKING CHANGE: a is gone", "**Migration:** run a first"])
+def test_a_line_for_users_does_not_go_with_the_section_above_it(line):
+    page = composed(f"{OPENING}## Test plan\n\n- checked\n\n{line}\n")
+    assert page.endswith(f"News.\n\n{line}")
 
 
 def test_the_sections_for_reviewers_are_configurable(preview, project):
@@ -86,6 +95,12 @@ def test_a_real_breaking_section_makes_the_note_breaking(form, text, is_breaking
     assert parts.is_breaking(fragment.parse("a.md", written.encode())) is is_breaking
     assert composed(written).startswith("## Breaking changes") is is_breaking
     assert composed(f"---\ntype: fix\n---\n{written}").startswith("## Fixes")
+
+
+@pytest.mark.parametrize(("answer", "is_breaking"), [("", False), ("None", False), ("Gone.", True)])
+def test_a_hint_from_a_template_is_no_answer(answer, is_breaking):
+    written = f"{OPENING}## Breaking changes\n<!-- Say what breaks. -->\n{answer}"
+    assert parts.is_breaking(fragment.parse("a.md", written.encode())) is is_breaking
 
 
 @pytest.mark.parametrize(
