@@ -155,6 +155,17 @@ def test_each_bad_entry_is_named(check_tarball):
     ]
 
 
+def test_an_entry_that_ends_node_with_a_rejection_fails(check_tarball):
+    start = f'async function start() {{ throw new Error("no config") }}; start(); {EXPORTS}'
+    files = {
+        "rejects.js": start,
+        "sound.js": EXPORTS,
+        "listens.js": f'process.on("unhandledRejection", () => {{}}); {start}',
+    }
+    result = check_tarball({"exports": {f"./{name}": f"./{name}" for name in files}}, files)
+    assert problems(result) == [("import", "Node cannot import demo/rejects.js: no config.")]
+
+
 def test_a_node_modules_above_cannot_supply_a_dependency(check_tarball, project, monkeypatch):
     write(project, {"node_modules/forgotten/index.js": "", "tmp/.keep": ""})
     monkeypatch.setenv("TMPDIR", str(project / "tmp"))

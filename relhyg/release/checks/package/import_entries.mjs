@@ -2,6 +2,7 @@
 // Both files lie beside this one, as the package's code may print anything.
 import fs from "node:fs";
 import { createRequire } from "node:module";
+import { setImmediate as nextTurn } from "node:timers/promises";
 
 const require = createRequire(import.meta.url);
 const results = new URL("results", import.meta.url);
@@ -9,7 +10,12 @@ const entries = JSON.parse(fs.readFileSync(new URL("entries.json", import.meta.u
 
 // A timer of one entry that throws must not be blamed on the next.
 process.on("uncaughtException", () => {});
-process.on("unhandledRejection", () => {});
+
+// A rejection ends a user's Node, unless the package listens for it too.
+let rejections = [];
+process.on("unhandledRejection", (reason) => {
+  if (process.listenerCount("unhandledRejection") === 1) rejections.push(reason);
+});
 
 function isEmpty(value) {
   if (value === undefined || value === null) return true;
@@ -32,7 +38,10 @@ function isPlugin(value) {
 
 async function examine({ specifier, way }) {
   try {
+    rejections = [];
     const exported = way === "require" ? require(specifier) : await import(specifier);
+    await nextTurn(); // Node reports a rejection only then.
+    if (rejections.length > 0) throw rejections[0];
     if (exportsNothing(exported, way)) return { outcome: "empty" };
     return { outcome: isPlugin(exported.default) ? "plugin" : "exports" };
   } catch (error) {
