@@ -20,7 +20,10 @@ SIZE_LIMIT = 256 * 1024
 NESTING_LIMIT = 100
 PLACEHOLDER = "Replace this line with what changed for users, why, and any upgrade step."
 # A line that opens more quotes and lists than the limit. `\n` is quicker to find than `^`.
-_TOO_DEEP = re.compile(rf"\n(?:[ \t]*+(?:>|(?:[-+*]|\d+\.) )){{{NESTING_LIMIT + 1}}}")
+# The look ahead rules out an ordinary line at its first letter.
+_TOO_DEEP = re.compile(
+    rf"\n(?=[-+*>\d. \t]{{{NESTING_LIMIT}}})(?:[ \t]*+(?:>|(?:[-+*]|\d+\.) )){{{NESTING_LIMIT + 1}}}"
+)
 
 
 class EmptyFragment(FileError):

@@ -70,7 +70,9 @@ def judge(
         end = _end_of_section(document, headings, index, stops_at_news=is_omitted)
         if is_omitted:
             end = _before_news(labelled, start, end)
-        text = _COMMENT.sub("", document.source[heading.node.end : end].decode())
+        text = document.source[heading.node.end : end].decode()
+        if "<" in text:
+            text = _COMMENT.sub("", text)
         if is_omitted or (wording.says_nothing(answer) and wording.says_nothing(text)):
             cuts.append((start, end, b""))
         elif not reports_a_break and wording.is_about_breaking(label):
@@ -137,6 +139,8 @@ def _labelled_lines(document: Document) -> list[re.Match[bytes]]:
 
 def _sparing_footnotes(document: Document, cuts: list[Edit]) -> list[Edit]:
     """Footnotes stand at the end, in whichever section is last, and the rest may refer to them."""
+    if not cuts:
+        return cuts
     footnotes = document.elements(NodeKind.FOOTNOTE_DEFINITION)
     if not footnotes:
         return cuts

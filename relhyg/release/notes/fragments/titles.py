@@ -21,7 +21,8 @@ def from_heading(document: Document, headings: Sequence[Heading], omitted: tuple
     if not headings:
         return ""
     first = headings[0]
-    if not _ONLY_COMMENTS.fullmatch(document.source, 0, first.node.start):
+    start = first.node.start
+    if start > 0 and not _ONLY_COMMENTS.fullmatch(document.source, 0, start):
         return ""
     if len(first.text) > TITLE_LIMIT or _names_a_part(first, omitted):
         return ""

@@ -6,7 +6,7 @@ from functools import lru_cache
 _LONGEST_PHRASE = 80
 _MOST_WORDS = 4  # in a stock heading
 _WORD = re.compile(r"[^\W_]+")
-_JOINER = re.compile(r"[/&,+]| and | or ")
+_JOINER = re.compile(r"[/&,+]| and | or ", re.I)
 
 # The patterns below are matched against `words`. They are compiled on first use, by `re`.
 _BREAKING = r"breaking(?: api)?(?: changes?)?|(?:backwards? )?incompatible changes?"
@@ -54,7 +54,7 @@ def _consists_of(pattern: str, heading: str) -> bool:
     """A heading may join several phrases, as "Migration / breaking changes" does."""
     if len(heading) > _LONGEST_PHRASE:
         return False
-    for part in _JOINER.split(heading.lower()):
+    for part in _JOINER.split(heading):
         phrase = words(part)
         if phrase.count(" ") >= _MOST_WORDS or not re.fullmatch(pattern, phrase):
             return False

@@ -62,7 +62,9 @@ def _may_be_ambiguous(document: Document) -> bool:
     if "`" not in text:
         return False
     # If code turns into prose, a mention or a closing keyword in it comes alive.
-    return "@" in text or "/issues/" in text or "GH-" in text or bool(_ISSUE_NUMBER.search(text))
+    if "@" in text or _ISSUE_NUMBER.search(text):
+        return True
+    return ("/" in text and "/issues/" in text) or ("H" in text and "GH-" in text)
 
 
 def _join_lines(source: bytes, code_span: Node) -> Iterator[Edit]:

@@ -19,6 +19,8 @@ _LINE_START = re.compile(rb"^(?=.*\n)", re.M)
 def contain(text: str, path: str, links: Links) -> Document:
     """Parses the Markdown of the fragment at `path`, and makes it safe to put beside others."""
     document = repaired(text)
+    if "[" not in document.text and "<" not in document.text:
+        return document  # It has no footnote, link or tag.
     edits = _prefix_footnotes(document, path) + addresses.made_absolute(document, path, links)
     if edits:
         return Document(document.edited(edits))

@@ -241,11 +241,10 @@ def _name_and_data(event: Any) -> tuple[str, Any]:
 
 def _elements_by_kind(events: list[Any]) -> dict[str, list[Node]]:
     """Collects the elements that carry data, so that finding them needs no walk."""
-    starts = [(event["Start"], span) for event, span in events if "Start" in event]
     elements: dict[str, list[Node]] = {}
-    for tag, span in starts:
-        if isinstance(tag, dict):
-            [(kind, detail)] = tag.items()
+    for event, span in events:
+        if "Start" in event and isinstance(event["Start"], dict):
+            [(kind, detail)] = event["Start"].items()
             node = Node(kind, detail, span["start"], span["end"])
             elements.setdefault(kind, []).append(node)
     return elements
