@@ -57,13 +57,22 @@ def is_listed(entry: CommitEntry, package: Package) -> bool:
 
 def damage(entries: list[CommitEntry], packages: list[Package], config: Config) -> Damage | None:
     """Returns the worst that these changes do to the release pull requests of these packages."""
-    found = []
+    grouped = [package for package in packages if _shares_pull_request(package, config)]
+    worst = None
     for entry in dict.fromkeys(entries):
-        listing = [package for package in packages if is_listed(entry, package)]
-        if listing:
-            is_grouped = any(_shares_pull_request(package, config) for package in listing)
-            found.append(_damage_by(_as_written(entry, is_grouped), is_grouped))
-    return max(filter(None, found), key=lambda each: each.is_fatal, default=None)
+        # Nearly all text is harmless even in a group, and then no package need be asked.
+        at_most = _damage_by(_as_written(entry, is_grouped=True), is_grouped=True)
+        if at_most is None:
+            continue
+        found: Damage | None = None
+        if any(is_listed(entry, package) for package in grouped):
+            found = at_most
+        elif any(is_listed(entry, package) for package in packages):
+            found = _damage_by(_as_written(entry, is_grouped=False), is_grouped=False)
+        if found and found.is_fatal:
+            return found
+        worst = worst or found
+    return worst
 
 
 def _shares_pull_request(package: Package, config: Config) -> bool:

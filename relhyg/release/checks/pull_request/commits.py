@@ -14,6 +14,8 @@ _BREAKING_LINE = re.compile(rf"{_BREAKING}:\s*(.*)")
 # The parser tries each line as a footer. It takes a parenthesis after the first word for a scope,
 # and gives up on the whole message if another one opens, or the line ends, before that closes.
 _BROKEN_SCOPE = re.compile(rf"(?!{_BREAKING}){_WORD}\([^()]*+(?!\))")
+_NEXT_FOOTER = re.compile(r"\n++(?!\s)")
+_INDENT = re.compile(r"\n[ \t]+")
 # A paragraph that starts like this is a commit of its own.
 _NEXT_COMMIT = re.compile(
     r"\n\n(?=(?:feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(?:\(.*?\))?: )"
@@ -61,10 +63,12 @@ def entries(message: str) -> list[CommitEntry]:
 
 
 def _read_part(text: str) -> MessagePart:
-    first_line, *lines = re.split("[\r\n]", text.strip())
+    first_line, *lines = text.strip().replace("\r", "\n").split("\n")
     header = _HEADER.match(first_line)
     if header is None:
         return MessagePart([], first_line)
+    if not lines:
+        return MessagePart([_entry(header)])
     for line in lines:
         if _BROKEN_SCOPE.match(line):
             return MessagePart([], line)
@@ -72,10 +76,10 @@ def _read_part(text: str) -> MessagePart:
     start = _start_of_footers(lines)
     footers = []
     # Each footer is read again as a commit of its own, without the indents of its further lines.
-    for footer in re.split(r"\n++(?!\s)", "\n".join(lines[start:])):
+    for footer in _NEXT_FOOTER.split("\n".join(lines[start:])):
         own_header = _HEADER.match(footer)
         if own_header and own_header["separator"] == ":":
-            footers += _read_part(re.sub(r"\n[ \t]+", "\n", footer)).entries
+            footers += _read_part(_INDENT.sub("\n", footer)).entries
 
     main = _entry(header)
     note = _breaking_note(lines, start)
