@@ -1,9 +1,12 @@
 """Mangled input gives a result or one of our errors. FUZZ_ROUNDS raises the number of cases."""
 
 import contextlib
+import gzip
+import json
 import os
 import random
 import time
+from pathlib import Path
 
 import pytest
 
@@ -14,17 +17,23 @@ from relhyg.formats import globs, jsonc, yaml
 from relhyg.freshness.project.lockfiles import bun, npm, pnpm, yarn
 from relhyg.freshness.project.lockfiles.locked import Query
 from relhyg.npm import npmrc, release_notes, spec, versions
-from relhyg.release.checks.pull_request import audit, commits, description
+from relhyg.release.checks.package import contents, entries, recognition, rules, secrets
+from relhyg.release.checks.package.facts import PackageFacts
+from relhyg.release.checks.package.selection import Source
+from relhyg.release.checks.pull_request import audit, commits, description, message
 from relhyg.release.checks.pull_request.owned import readers, selectors
+from relhyg.release.checks.shipped import notes_in_body
+from relhyg.release.checks.shipped.facts import ExpectedNote
 from relhyg.release.notes import body
 from relhyg.release.notes.fragments import fragment, lint
 from relhyg.release.notes.markdown.defuse import defuse
 from relhyg.repo.release_please import Config, Package
-from relhyg.settings import Invariant, NotesSettings
+from relhyg.settings import CheckPackageSettings, Invariant, NotesSettings
 from relhyg.system import known_secrets
 from tests.support import hostile
 from tests.support.page import composed
 from tests.support.pull_request import facts
+from tests.support.registry import pack
 from tests.support.repo import note
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 400))
@@ -54,7 +63,30 @@ def read_body(text):
     described = facts({"src/a": (None, "x")}, settings=asked, body=text)
     description.check(described)
     audit.check(described)
+    message.check(described)
     assert body.START in body.with_notes(text, "notes")
+
+
+def judge_package(packed):
+    is_plugin = recognition.looks_like_plugin(packed)
+    entries.of(packed, is_plugin)
+    source = Source(Path(), "package.json", json.dumps(packed.manifest))
+    return rules.judge([PackageFacts(source, packed, CheckPackageSettings(), is_plugin=is_plugin)])
+
+
+def read_manifest(text):
+    paths = frozenset(["package.json", "a.js", "a.d.ts", "lib/b.js"])
+    judge_package(contents.PackedContents(jsonc.parse(text, ""), paths))
+
+
+def read_packed_file(text):
+    for name in (".npmrc", "bunfig.toml", "a.js"):
+        secrets.find(name, [text.encode()])
+    secrets.masked(text)
+
+
+def read_release_body(text):
+    notes_in_body.missing([ExpectedNote("a.md", text[:80], text)], text)
 
 
 def read_json(text):
@@ -82,7 +114,25 @@ def lockfile(module):
 
 
 AUDIT = "## Summary\ntext <!-- a -->\n## Invariant audit\n- 1 (a): touched — x\n```\n- 2\n```\n"
+MANIFEST = {
+    "name": "opencode-a",
+    "version": "1.0.0",
+    "main": "./a",
+    "exports": {".": [{"types": "./a.d.ts", "import": "./a.js"}, None], "./x/*": "./lib/*.js"},
+    "bin": {"a": "lib/b.js"},
+    "dependencies": {"b": "file:../b", "c": "^1"},
+    "engines": {"opencode": ">=1.2 <3"},
+}
 PARSERS = {
+    "packed manifest": (read_manifest, json.dumps(MANIFEST)),
+    "packed file": (
+        read_packed_file,
+        "a=https://me:${A}@h/\ntoken = ''\nnpm_a1 -----BEGIN " + "PRIVATE KEY-----\nA-b: c\\nMII",
+    ),
+    "release body": (
+        read_release_body,
+        f"{body.START}\n## A ([#1](http://h/1))\n[b](c)\n[and 2 more](d)\n{body.END}\n",
+    ),
     "spec": (read_spec, "@s/a@npm:b@>=1.2.3-rc.1 <2.x || ~3.1 - 4"),
     "git spec": (read_spec, "a@git+ssh://git@h.invalid:22/a/b.git#semver:^1::path:x"),
     "secret": (mask, "a@git+https://me:p%40ss@h.invalid:8/Zq8x7Kp2/b.tgz?s=a1b2c3d4e5&ref=1#c"),
@@ -175,3 +225,23 @@ def test_long_repeats_do_not_hang(name):
         with contextlib.suppress(RelhygError):
             read(sample[:start] + piece * (100_000 // len(piece)) + sample[start:])
         assert time.process_time() - started < 10, (start, piece)
+
+
+def test_mangled_tarballs(tmp_path):
+    rng = random.Random(1)
+    files = {"package.json": json.dumps(MANIFEST), "a.js": "", f"{'long/' * 30}é.js": "text"}
+    sound = gzip.decompress(pack(files)).rstrip(b"\0") + bytes(2048)
+    refused = 0
+    for _ in range(ROUNDS):
+        # Damage outside the compression meets gzip's checksum, and damage inside it meets tar.
+        is_inside = rng.random() < 0.7
+        data = bytearray(sound if is_inside else gzip.compress(sound, mtime=0))
+        start = rng.randrange(len(data))
+        data[start : start + rng.choice([1, 1, 1, 512, len(data)])] = rng.randbytes(1)
+        (tmp_path / "a.tgz").write_bytes(gzip.compress(data) if is_inside else data)
+        try:
+            judge_package(contents.read(tmp_path / "a.tgz", "a.tgz"))
+        except RelhygError as error:
+            assert "a.tgz" in str(error)
+            refused += 1
+    assert 0 < refused < ROUNDS

@@ -5,12 +5,14 @@ import signal
 import sys
 import time
 
+import psutil
 import pytest
 
 from tests.support.disk import write
 from tests.support.marks import posix
 from tests.support.project import lock
-from tests.support.repo import CONFIG, Repo, note
+from tests.support.registry import library_files, pack
+from tests.support.repo import CONFIG, MANIFEST, Repo, note
 
 HUGE = object()
 PAST_LIMITS = [
@@ -27,6 +29,11 @@ PAST_LIMITS = [
     ("notes preview", note("a"), ">" * 200_000, "nested"),
     ("notes preview", note("a"), "---\na: " + "[" * 8000 + "\n---\ntext", "nested"),
     ("check-pr --body-file body", "body", HUGE, "larger than the limit"),
+    ("check-package a.tgz", "a.tgz", HUGE, "larger than the limit"),
+    ("check-package a.tgz", "a.tgz", pack({"package.json": '{"a":' + "[" * 100_000}), "nested"),
+    ("check-package a.tgz", "a.tgz", pack({"a" * 2_000_000: ""}), "too large"),
+    ("check-package", "package.json", HUGE, "larger than the limit"),
+    ("check-release", CONFIG, HUGE, "larger than the limit"),
     ("clean-cache", "opencode.json", HUGE, "larger than the limit"),
     ("clean-cache", "opencode.json", "[" * 100_000, "nested"),
 ]
@@ -54,6 +61,25 @@ def test_past_a_limit_comes_a_quick_refusal(project, spawn, command, file, conte
     )
 
 
+@pytest.mark.parametrize(
+    ("file", "depth", "words"),
+    [(MANIFEST, 100_000, "nested"), ("package.json", 9_000_000, "larger than the limit")],
+)
+def test_check_release_refuses_a_file_past_a_limit(repo, released, relhyg, file, depth, words):
+    write(repo.path, {file: '{"a":' + "[" * depth})
+    result = relhyg("check-release", "--format", "json")
+    assert (result.code > 1, words in result.json["error"]) == (True, True)
+
+
+@pytest.fixture
+def released(repo, github, registry):
+    """A release that has shipped, and its tarball."""
+    github.add_release("v1.0.0", repo.adopt().release("1.0.0"))
+    registry.publish_library("demo", "1.0.0")
+    settings = '[check-package]\ndisable = ["install", "import", "empty-entry", "load"]\n'
+    write(repo.path, {"a.tgz": pack(library_files("demo", "1.0.0")), "relhyg.toml": settings})
+
+
 @pytest.fixture
 def scene(repo, outdated):
     """Each job has something to say. Returns the stale cache entry."""
@@ -65,11 +91,25 @@ def scene(repo, outdated):
 @posix
 @pytest.mark.parametrize("command", ["clean-cache -y", "notes preview", "check-pr", "freshness"])
 def test_a_closed_pipe_is_no_failure(scene, spawn, command):
+    assert into_closed_pipe(spawn, command) == ("", 0)
+
+
+@posix
+@pytest.mark.parametrize("command", ["check-package a.tgz", "check-release"])
+def test_a_closed_pipe_changes_no_verdict(released, project, registry, spawn, command):
+    assert into_closed_pipe(spawn, command) == ("", 0)
+    registry.packuments.clear()
+    write(project, {"a.tgz": pack(library_files("demo", "1.0.0", main="missing.js"))})
+    assert into_closed_pipe(spawn, command) == ("", 1)
+
+
+def into_closed_pipe(spawn, command):
+    """Returns the standard error and the exit code."""
     reader, writer = os.pipe()
     os.close(reader)
     run = spawn(*command.split(), stdout=writer)
     os.close(writer)
-    assert (run.communicate()[1], run.returncode) == ("", 0)
+    return run.communicate()[1], run.returncode
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
@@ -80,11 +120,16 @@ def test_output_that_cannot_be_written_is_an_error(scene, spawn, command):
     assert (run.communicate()[1], run.returncode) == ("error: No space left on device\n", 3)
 
 
+def hear_ctrl_c():
+    """A test run in the background would pass on that it ignores the signal."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @posix
 @pytest.mark.parametrize("command", ["clean-cache -y", "freshness"])
 def test_ctrl_c(scene, registry, spawn, command):
     registry.fault = registry.hang
-    run = spawn(*command.split(), preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    run = spawn(*command.split(), preexec_fn=hear_ctrl_c)
     while not registry.requests and run.poll() is None:
         time.sleep(0.01)
     run.send_signal(signal.SIGINT)
@@ -93,6 +138,33 @@ def test_ctrl_c(scene, registry, spawn, command):
         130,
         True,
     )
+
+
+@posix
+def test_ctrl_c_while_waiting_for_a_publish(released, registry, spawn):
+    registry.packuments.clear()
+    run = spawn("check-release", "--wait", 60, preexec_fn=hear_ctrl_c)
+    assert run.stderr.readline().startswith("Waiting")
+    run.send_signal(signal.SIGINT)
+    assert (run.communicate(timeout=20)[1].strip(), run.returncode) == ("", 130)
+
+
+@posix
+def test_ctrl_c_while_packing_leaves_nothing(project, tmp_path, spawn, monkeypatch):
+    npm = "#!/bin/sh\necho $$ > pid.new && mv pid.new pid && exec sleep 60\n"
+    write(project, library_files("demo", "1.0.0") | {"bin/npm": npm})
+    (project / "bin/npm").chmod(0o755)
+    (tmp_path / "temp").mkdir()
+    monkeypatch.setenv("PATH", f"{project / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
+    run = spawn("check-package", preexec_fn=hear_ctrl_c)
+    while not (project / "pid").exists() and run.poll() is None:
+        time.sleep(0.01)
+    packer = psutil.Process(int((project / "pid").read_text()))
+    run.send_signal(signal.SIGINT)
+    assert (run.communicate(timeout=20)[1].strip(), run.returncode) == ("", 130)
+    assert not packer.is_running() or packer.status() == psutil.STATUS_ZOMBIE
+    assert os.listdir(tmp_path / "temp") == []
 
 
 @posix
