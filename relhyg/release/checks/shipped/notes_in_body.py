@@ -19,14 +19,18 @@ _LEFT_OUT = re.compile(r"\[and (\d{1,9}) more\]\(")
 
 
 def missing(notes: Sequence[ExpectedNote], body: str) -> list[ExpectedNote]:
-    """A note is there if its title heads a part of the notes, or if its text is in the body."""
+    """A note is there if its title heads a part of the notes, or if its text is in the body.
+
+    Notes with the same path are wordings of one fragment, and any of them will do.
+    """
     titles = _headings(body) - _headings(without_notes(body))
     words = _words(body)
-    absent = [note for note in notes if not _is_there(note, titles, words)]
+    present = {note.path for note in notes if _is_there(note, titles, words)}
+    absent = {note.path: note for note in notes if note.path not in present}
     left_out = _LEFT_OUT.search(body)
     if left_out and len(absent) <= int(left_out[1]):
         return []
-    return absent
+    return list(absent.values())
 
 
 def _is_there(note: ExpectedNote, titles: set[str], body_words: str) -> bool:

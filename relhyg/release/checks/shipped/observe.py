@@ -1,10 +1,11 @@
 """Gathers the facts from git, GitHub and the registries."""
 
+import contextlib
 import math
 from collections.abc import Mapping, Sequence
 
 from relhyg.errors import RelhygError
-from relhyg.release.checks.shipped import hosted
+from relhyg.release.checks.shipped import hosted, notes_in_body
 from relhyg.release.checks.shipped.facts import (
     ExpectedNote,
     GitHubRelease,
@@ -14,7 +15,7 @@ from relhyg.release.checks.shipped.facts import (
 )
 from relhyg.release.checks.shipped.publications import Publications
 from relhyg.release.checks.shipped.subjects import CheckedVersion, Subjects
-from relhyg.release.notes.gather import NotesProject
+from relhyg.release.notes.gather import Notes, NotesProject
 from relhyg.repo.github import GitHub
 from relhyg.repo.release_please import Package
 from relhyg.system import parallel
@@ -115,15 +116,22 @@ class ReleaseObserver:
         if release.commit:
             announced = announced | {tag: release.commit}
         try:
-            notes = self._project.released(tag, announced)
+            expected = _as_expected(self._project.released(tag, announced))
         except RelhygError as error:
             return Unread(str(error))
-        expected = []
-        for section in notes.sections:
-            fragment = section.note.fragment
-            text = section.note.outline.body(1)
-            expected.append(ExpectedNote(fragment.path, section.note.outline.title, text))
-        return tuple(expected)
+        if notes_in_body.missing(expected, release.body):
+            # The body may have today's text, from `update-release --corrected`.
+            with contextlib.suppress(RelhygError):
+                expected += _as_expected(self._project.released(tag, announced, corrected=True))
+        return expected
+
+
+def _as_expected(notes: Notes) -> tuple[ExpectedNote, ...]:
+    expected = []
+    for section in notes.sections:
+        note = section.note
+        expected.append(ExpectedNote(note.fragment.path, note.outline.title, note.outline.body(1)))
+    return tuple(expected)
 
 
 def _name(package: Package) -> str:

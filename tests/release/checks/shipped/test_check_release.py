@@ -91,6 +91,18 @@ def test_each_link(repo, ship, check, without, code, rules, is_first, has_manife
     assert (result.code, result.rules, result.err) == (code, rules, "")
 
 
+def test_a_corrected_note_is_not_missing(repo, ship, check, relhyg, github):
+    repo.adopt()
+    ship("1.0.0")
+    repo.commit("docs: reword", {note("news-1-0-0"): "# Better\n\nQuite other words.\n"})
+    assert check().rules == []
+    assert relhyg("notes", "update-release", "--tag", "v1.0.0", "--corrected").code == 0
+    assert check().rules == []
+    github.stores["releases"][0]["body"] = "## Changelog"
+    (finding,) = check().json["findings"]
+    assert finding["message"].count("news-1-0-0") == 1
+
+
 def test_a_tag_that_only_github_has(repo, ship, check, github):
     repo.adopt()
     ship("1.0.0", without="tag release")

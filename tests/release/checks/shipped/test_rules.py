@@ -137,7 +137,8 @@ def test_notes_in_a_body(body, is_there):
 
 
 def test_more_notes_are_missing_than_were_left_out():
-    assert len(notes_in_body.missing([NOTE, NOTE], with_notes("", "[and 1 more](x)"))) == 2
+    notes = [NOTE, NOTE._replace(path="pending/b.md")]
+    assert len(notes_in_body.missing(notes, with_notes("", "[and 1 more](x)"))) == 2
 
 
 @pytest.mark.parametrize(
