@@ -17,6 +17,7 @@ TOP_LEVEL = 2  # the level of release-please's version heading
 _MANY_NOTES = 6
 _SEVERAL_NOTES = 3
 _LONG_TEXT = 5000
+_NAMELESS_ROOT = "General"  # Its label is its path, a dot, which makes no heading.
 _URGENT = (change_types.BREAKING, change_types.SECURITY)  # These are listed first, with a label.
 _STARTS_PROSE = re.compile(r"[^\W\d_]|`[^`]|\*\*\w|\d++(?![.)](?:\s|$))")
 
@@ -55,7 +56,8 @@ def sections(
         groups.setdefault(note.components, []).append(note)
     page = []
     for components, members in groups.items():
-        name = markdown.escape(one_line(", ".join(components)))
+        names = [_NAMELESS_ROOT if component == "." else component for component in components]
+        name = markdown.escape(one_line(", ".join(names)))
         place = _Place(level, component=name).below(name)
         page += _sections_by_type(members, place, types, links)
     return page

@@ -219,3 +219,10 @@ def test_the_list_never_costs_a_note_or_a_breaking_text():
     assert list(dict.fromkeys(seen)) == [
         *((True, True, False), (False, True, False), (False, False, False), (False, False, True))
     ]
+
+
+def test_a_root_package_with_no_name_gets_a_heading_in_words(repo, preview):
+    repo.adopt({".": {"package-name": ""}, "a": {}})
+    repo.add("root")
+    repo.add("inner", package="a")
+    assert texts(preview().json["markdown"], "h2") == ["General", "a"]
