@@ -11,6 +11,7 @@ from tests.support.repo import note
 EDITED = ("old", "new")
 TEXT = "# Title\n\nText."
 INVISIBLE = """
+    cliff.toml opencode.jsonc compose.dev.yml
     knip.json knip.config.ts .git-blame-ignore-revs .gitignore src/.gitignore .editorconfig .nvmrc
     AGENTS.md CLAUDE.md tools/AGENTS.md .claude/skills/a/SKILL.md .cursor/rules/a.mdc .cursorrules
     .opencode/agent/a.md .github/copilot-instructions.md .vscode/settings.json .devcontainer/a.json

@@ -32,17 +32,18 @@ _TOOLING = r"""(?x)
       ((packages|apps)/[^/]+/)?
       \.(?!(npm|vscode|helm)ignore$|htaccess$|pre-commit-hooks|claude-plugin/|well-known/).*
     | (.*/)?\.(gitignore|gitattributes|gitkeep|editorconfig|eslint[^/]*|prettier[^/]*)
-      # Instructions for coding agents
-    | (?!(.*/)?(src|lib|templates?)/) (.*/)?(agents|claude|gemini)\.md
+      # Instructions and settings for coding agents
+    | (?!(.*/)?(src|lib|templates?)/) (.*/)?(agents|claude|gemini)\.md | opencode\.jsonc?
       # Linters, formatters, test runners, editors and bots
     | ((packages|apps)/[^/]+/)?
-      ( biome|commitlint|cspell|codecov|deny|dprint|eslint|jest|jsconfig|karma|knip|lefthook
+      ( biome|cliff|commitlint|cspell|codecov|deny|dprint|eslint|jest|jsconfig|karma|knip|lefthook
       | lint-staged|mise|mkdocs|mypy|nodemon|nx|oxlint|playwright|cypress|prettier|pyrightconfig
       | pytest|renovate|ruff|rustfmt|clippy|stryker|stylelint|taskfile|tox|tsconfig|turbo|typedoc
       | typos|vitest|relhyg|azure-pipelines|appveyor|bunfig|phpunit|phpstan|sonar-project )
       (\.(json[c5]?|toml|ya?ml|ini|xml|neon|dist|properties)|\.[\w.-]+\.(json[c5]?|ya?ml|[cm]?[jt]s))+
     | codeowners | jenkinsfile | justfile | noxfile\.py | ci/.* | [^/]*\.code-workspace
     | [^/]*release-please[^/]*\.json | requirements[-_](dev|test|docs|lint)\.txt
+    | (docker-)?compose[.-](dev|test|ci)\.ya?ml
       # Lockfiles, which those who install a package never get
     | (.*/)?(package-lock\.json|pnpm-lock\.yaml|bun\.lockb?|(yarn|uv|poetry|pdm|flake)\.lock)
 """
