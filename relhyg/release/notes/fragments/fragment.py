@@ -22,7 +22,8 @@ PLACEHOLDER = "Replace this line with what changed for users, why, and any upgra
 # A line that opens more quotes and lists than the limit. `\n` is quicker to find than `^`.
 # The look ahead rules out an ordinary line at its first letter.
 _TOO_DEEP = re.compile(
-    rf"\n(?=[-+*>\d. \t]{{{NESTING_LIMIT}}})(?:[ \t]*+(?:>|(?:[-+*]|\d+\.) )){{{NESTING_LIMIT + 1}}}"
+    rf"\n(?=[-+*>\d. \t]{{{NESTING_LIMIT}}})"
+    rf"(?:[ \t]*+(?:>|(?:[-+*]|\d+\.) )){{{NESTING_LIMIT + 1}}}"
 )
 
 
