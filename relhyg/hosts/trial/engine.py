@@ -118,16 +118,24 @@ def sort_out(
         settled = {number: by_number[number] for number in group if number not in clashing}
         return settled, [[number] for number in clashing]
 
-    # The candidate after the last witness that was reached is the one that was at work.
-    arrivals = seen.testimony.arrivals
-    reached = arrivals[-1] + 1 if arrivals else 0
-    if not 0 < reached <= len(group):
+    suspect = _candidate_at_work(group, seen)
+    if suspect is None:
         middle = len(group) // 2
         if seen.ending is Ending.CRASHED:
             return {}, [group[:middle], group[middle:]]
         return {}, [[number] for number in group]  # Each halving would cost another timeout.
-    suspect = group[reached - 1]
     others = [number for number in group if number != suspect]
     if seen.ending is Ending.HUNG:
         return {suspect: by_number[suspect]}, [others]
     return {}, [[suspect], others]  # An earlier plugin's timer may have been the cause.
+
+
+def _candidate_at_work(group: Group, seen: Sighting) -> int | None:
+    """Witness N loads just before the group's candidate N, and one more after them all."""
+    arrivals = seen.testimony.arrivals
+    if not arrivals:
+        return None
+    last_witness = arrivals[-1]
+    if last_witness >= len(group):
+        return None  # Every candidate had been set up.
+    return group[last_witness]
