@@ -82,23 +82,21 @@ def test_it_agrees_with_the_host_on_each_kind_of_package(host, home, registry, d
     assert words in plugins[name]["remedy"]
 
 
-@pytest.mark.parametrize("host", [*install.HOSTS, install.KILO], indirect=True)
 def test_each_command_makes_its_plugin_load(host, home, registry, doctor, relhyg):
     throws = Fault(EVERYWHERE, set_up='throw new Error("boom")')
     for name in ("emptied", "garbled", "regressed"):
         registry.publish(name, "1.0.0")
     registry.publish("mended", "1.0.0", files=throws.files("mended"))
     specs = ["emptied@^1", "garbled@>=1 <2", "regressed@^1", "mended@^1"]
-    write(home.path / ".config" / host.name, {f"{host.name}.json": {"plugin": specs}})
+    home.configure(*specs)
     host.start()
     registry.publish("regressed", "1.1.0", files=throws.files("regressed", "1.1.0"))
     assert relhyg("clean-cache", "regressed", "--force", "--yes").code == 0
     host.start()
     registry.publish("mended", "1.1.0")
-    cache = home.path / ".cache" / host.name
-    for path in list(cache.glob("**/node_modules/emptied/*")):
+    for path in list(home.cache.glob("**/node_modules/emptied/*")):
         path.unlink()
-    for path in cache.glob("**/node_modules/garbled/index.js"):
+    for path in home.cache.glob("**/node_modules/garbled/index.js"):
         path.unlink()  # Bun links it to its own cache.
         path.write_text("export const announce = (")
 
@@ -109,6 +107,22 @@ def test_each_command_makes_its_plugin_load(host, home, registry, doctor, relhyg
     for plugin in plugins.values():
         follow(relhyg, plugin)
     assert host.start() == dict.fromkeys(plugins, "1.0.0") | {"mended": "1.1.0"}
+
+
+@pytest.mark.parametrize("host", [install.KILO], indirect=True)
+def test_kilo_is_served_too(host, home, registry, doctor, relhyg):
+    registry.publish("sound", "1.0.0")
+    registry.publish("garbled", "1.0.0")
+    home.configure("sound", "garbled")
+    home.install("packages", "sound")
+    write(home.install("packages", "garbled"), {"node_modules/garbled/index.js": "("})
+    for folder in (home.cache, home.config):
+        folder.rename(folder.with_name("kilo"))
+    code, plugins = doctor()
+    assert (code, column(plugins, "load")) == (1, {"sound": "loaded", "garbled": "failed"})
+    assert plugins["sound"]["host"] == "kilo"
+    follow(relhyg, plugins["garbled"])
+    assert host.start() == {"sound": "1.0.0", "garbled": "1.0.0"}
 
 
 def test_published_plugins(host, home, registry, doctor):

@@ -14,6 +14,7 @@ _NOT_TRIED = {
     Role.TERMINAL: "only the terminal interface loads it, and doctor starts only the server",
 }
 _SCRATCH_HOME = "the scratch home, which lacks your files, logins and keys"
+_IF_FOR_REAL = "if it fails in your own sessions too"
 
 
 def diagnose_all(cases: Sequence[Case]) -> list[Diagnosis]:
@@ -124,7 +125,7 @@ def _without_comparison(case: Case, entry: Entry, tried: TrialResult) -> tuple[s
 
 def _fault_of_release(case: Case, entry: Entry, fresh: TrialResult) -> tuple[str, Remedy]:
     """A fresh install fails too, and its error is the one that no damage has a part in."""
-    title, release = case.host.title, entry.release
+    release = entry.release
     symptom = symptoms.of(fresh)
     if symptom is Symptom.OLD_SHAPE:
         line = remedies.line_of(case)
@@ -135,13 +136,13 @@ def _fault_of_release(case: Case, entry: Entry, fresh: TrialResult) -> tuple[str
         return cause, remedies.for_later_shape(case)
     if symptom is Symptom.NEEDS_HOME:
         cause = f"the failure may come from {_SCRATCH_HOME}; a fresh install fails there too"
-        return cause, Remedy(f"if it fails in {title} too, give it what the error asks for")
+        return cause, Remedy(f"{_IF_FOR_REAL}, give it what the error asks for")
     if symptom is Symptom.BAD_PACKAGE or entry.defect:
         cause = f"the release is at fault: a fresh install of {release} does not load either"
         return cause, remedies.for_release(case, "the author must publish a fix")
     cause = f"a fresh install does not load either, so the cause is the release or {_SCRATCH_HOME}"
     check = "check its options, and then tell" if case.request.options else "tell"
-    return cause, remedies.for_release(case, f"if it fails in {title} too, {check} the author")
+    return cause, remedies.for_release(case, f"{_IF_FOR_REAL}, {check} the author")
 
 
 def _needs_another_host(case: Case, wanted: str) -> str:

@@ -4,11 +4,10 @@ A healthy plugin costs none of this, and needs no network.
 """
 
 import os
-import time
 from collections.abc import Sequence
 
-from relhyg.cache import advice, names, outlook, plan, verdict
-from relhyg.cache.doctor import symptoms
+from relhyg.cache import advice, outlook, plan, verdict
+from relhyg.cache.doctor import absence, comparison, symptoms
 from relhyg.cache.doctor.examine import Clinic
 from relhyg.cache.doctor.values import Absent, Case, CleanOffer
 from relhyg.cache.entry import Entry
@@ -17,18 +16,10 @@ from relhyg.cache.options import CleanOptions
 from relhyg.cache.plan import Plan, Step
 from relhyg.cache.safety.holds import Hold, HoldCause
 from relhyg.cache.undo import trashed
-from relhyg.cache.undo.trashed import Trashed
-from relhyg.errors import RelhygError, describe
-from relhyg.hosts import config, loading
-from relhyg.hosts.layouts.kind import Copy
 from relhyg.hosts.program import Program
-from relhyg.hosts.trial import Candidate, Load
-from relhyg.npm import spec, versions
-from relhyg.npm.obstacles import Obstacle
-from relhyg.npm.packument import Packument, Rules, pick
-from relhyg.npm.spec import Kind, Spec
+from relhyg.npm import versions
+from relhyg.npm.packument import Packument
 from relhyg.npm.tree import place_of
-from relhyg.system import http
 from relhyg.system.machine import Machine
 
 
@@ -52,13 +43,13 @@ def follow_up(cases: Sequence[Case], clinic: Clinic) -> list[Case]:
         if case.entry:
             case = _with_what_clean_cache_sees(case, case.entry, made, machine)
         else:
-            case = _with_cause_of_absence(case, made, in_trash, machine)
+            case = absence.with_cause(case, made, in_trash, machine)
         troubled[number] = case
         if case.installed.program:
             by_program.setdefault(case.installed.program, {})[number] = case
     for program, own in by_program.items():
-        compared = _compared_with_fresh_installs(program, own, made, clinic)
-        troubled |= _with_earlier_copies(program, compared, in_trash, clinic)
+        compared = comparison.with_fresh_installs(program, own, made, clinic)
+        troubled |= comparison.with_earlier_copies(program, compared, in_trash, clinic)
     return [troubled.get(number, case) for number, case in enumerate(cases)]
 
 
@@ -134,144 +125,4 @@ def _supplied_above(case: Case, entry: Entry) -> str | None:
     for folder in entry.copy.install_root.parents:
         if os.path.isfile(folder / place_of(package) / "package.json"):
             return str(folder / place_of(package))
-    return None
-
-
-def _with_cause_of_absence(
-    case: Case, made: Plan, in_trash: Sequence[Trashed], machine: Machine
-) -> Case:
-    wanted, own = case.request.spec, case.installed.site
-    absent = Absent()
-    if own and (keys := own.kind.keys_for(wanted, machine)):
-        if above := loading.found_above(own, keys[0], case.name):
-            return case._replace(supplied_above=str(above))
-        absent = Absent(has_begun=os.path.isdir(own.folder / keys[0]))
-    if wanted.package is None:
-        return case._replace(absent=absent)
-
-    answer = made.observation.answers.get(wanted.package)
-    if answer is None:  # The plan does not ask if another layout has a copy.
-        answer = made.lookup.ask([], [wanted.package], time.monotonic())[wanted.package]
-    if isinstance(answer, http.Missing):
-        known = _names_elsewhere(case, made, in_trash, machine) - {wanted.package}
-        near = names.near_matches(wanted.package, known)[: names.MAX_SUGGESTIONS]
-        absent = absent._replace(is_unknown_name=True, near_names=tuple(near))
-    elif not isinstance(answer, Packument):
-        absent = absent._replace(unanswered=str(answer))
-    elif obstacle := _obstacle_to_install(case, answer, made, machine):
-        if obstacle.is_certain:
-            absent = absent._replace(obstacle=obstacle.text)
-        else:
-            absent = absent._replace(unanswered=obstacle.text)
-    return case._replace(absent=absent)
-
-
-def _obstacle_to_install(
-    case: Case, packument: Packument, made: Plan, machine: Machine
-) -> Obstacle | None:
-    wanted = case.request.spec
-    if pick(packument, wanted.kind, wanted.selector, Rules()) is None:
-        return Obstacle(f"no published version matches {wanted.selector}")
-    own_sites = [site for site in made.observation.sites if site.host == case.host]
-    newest_layout, _ = case.host.eras[-1]
-    site = case.installed.site or next(each for each in own_sites if each.layout == newest_layout)
-    to_be = Entry(Copy(site, case.name, case.name, wanted, site.root.real))
-    context = made.observation.contexts[case.host]._replace(installed=case.installed)
-    asked, rules = verdict.ways_to_install(to_be, context)[0]
-    target = pick(packument, asked.kind, asked.selector, rules)
-    if target is None:
-        return Obstacle("each version that would fit is too young for npm's age limit")
-    return outlook.foresee(to_be, target, context, made.lookup, machine).obstacle
-
-
-def _names_elsewhere(
-    case: Case, made: Plan, in_trash: Sequence[Trashed], machine: Machine
-) -> set[str]:
-    known = {copy.name for copy in made.observation.copies}
-    known.update(copy.record.name for copy in in_trash if not copy.is_dependency)
-    for host in made.observation.contexts:
-        configured = config.read(host, machine)
-        known.update(filter(None, (request.spec.package for request in configured.plugins)))
-    return known
-
-
-def _compared_with_fresh_installs(
-    program: Program, cases: dict[int, Case], made: Plan, clinic: Clinic
-) -> dict[int, Case]:
-    """Only the release that is cached is installed. Taking another is for `clean-cache` to ask."""
-    cases = dict(cases)
-    candidates = {}
-    for number, case in cases.items():
-        entry = case.entry
-        if entry is None or not symptoms.may_be_the_copy(case):
-            continue
-        same = _same_release(entry)
-        answer = made.observation.answer_for(entry)
-        if same is None:
-            cases[number] = case._replace(no_fresh="its release cannot be installed again")
-        elif isinstance(answer, RelhygError):
-            cases[number] = case._replace(no_fresh=str(answer))
-        else:
-            candidates[number] = Candidate(same, case.name, case.request.options)
-    try:
-        results = clinic.try_in(program, list(candidates.values()), "Trying a fresh install")
-    except (RelhygError, OSError) as error:
-        return cases | {each: cases[each]._replace(no_fresh=describe(error)) for each in candidates}
-    for number, result in zip(candidates, results, strict=True):
-        if result.is_installed:
-            cases[number] = cases[number]._replace(fresh=result)
-        else:
-            no_fresh = f"a fresh install failed ({result.error})"
-            cases[number] = cases[number]._replace(no_fresh=no_fresh)
-    return cases
-
-
-def _same_release(entry: Entry) -> Spec | None:
-    name, wanted = entry.copy.name, entry.copy.spec
-    if wanted.kind is Kind.GIT and entry.commit:
-        address, _, _ = wanted.selector.partition("#")
-        return spec.resolve(name, f"{address}#{entry.commit}")
-    if wanted.package is None or not versions.parse(entry.version):
-        return None
-    alias = "" if wanted.package == name else f"npm:{wanted.package}@"
-    return spec.resolve(name, f"{alias}{entry.version}")
-
-
-def _with_earlier_copies(
-    program: Program, cases: dict[int, Case], in_trash: Sequence[Trashed], clinic: Clinic
-) -> dict[int, Case]:
-    """A copy with its own dependencies is offered only if it loads."""
-    cases = dict(cases)
-    to_try = {}
-    for number, case in cases.items():
-        copy = _earlier_copy(case, in_trash, clinic.machine)
-        if copy and copy.is_bare_package:
-            cases[number] = case._replace(earlier=copy.record.version)
-        elif copy:
-            root = copy.site.kind.install_root(copy.site.root.real, copy.folder)
-            to_try[number] = Candidate(case.request.spec, case.name, case.request.options, root)
-    try:
-        results = clinic.try_in(program, list(to_try.values()), "Trying the copy in the trash")
-    except (RelhygError, OSError):
-        return cases
-    for number, result in zip(to_try, results, strict=True):
-        if result.load is Load.LOADED:
-            cases[number] = cases[number]._replace(earlier=result.version)
-    return cases
-
-
-def _earlier_copy(case: Case, in_trash: Sequence[Trashed], machine: Machine) -> Trashed | None:
-    own = case.installed.site
-    is_merely_damaged = case.fresh is not None and case.fresh.load is Load.LOADED
-    if own is None or is_merely_damaged or not (case.has_failed or case.is_missing):
-        return None
-    if case.updates_by_itself:
-        return None  # The next start would undo a restore.
-    keys = own.kind.keys_for(case.request.spec, machine)
-    for copy in reversed(in_trash):
-        record = copy.record
-        is_its_own = copy.site == own and record.key in keys and not record.is_leftover
-        is_another = record.version and (case.entry is None or record.version != case.entry.version)
-        if is_its_own and is_another and copy.is_sound:
-            return copy
     return None

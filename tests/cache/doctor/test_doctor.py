@@ -3,6 +3,7 @@
 import contextlib
 import shlex
 import shutil
+import sqlite3
 import sys
 
 import pytest
@@ -222,3 +223,15 @@ def test_the_hosts_verdict_is_shown_when_nothing_more_can_be_learnt(home, outdat
     write(home.trash, {"holds.json": "{"})
     code, (plugin,) = doctor()
     assert (code, plugin["load"], "cannot tell" in plugin["cause"]) == (3, "failed", True)
+
+
+def test_the_hosts_database_is_not_opened(home, outdated, doctor):
+    """Even a reader makes SQLite write an index beside it."""
+    write(outdated("packages"), {"node_modules/demo/index.js": "garbled"})
+    data = write(home.path / ".local/share/opencode", {"opencode.db": ""})
+    with contextlib.closing(sqlite3.connect(data / "opencode.db")) as database:
+        database.executescript("pragma journal_mode=wal; create table project (worktree)")
+        for file in list(data.iterdir()):
+            shutil.copy(file, data / file.name.replace("opencode", "opencode-beta"))
+    before = snapshot(data)
+    assert (doctor()[0], snapshot(data)) == (1, before)
