@@ -54,7 +54,8 @@ def make(machine: Machine, options: CleanOptions) -> Plan:
     observation = observe.with_hosts_identified(observation, worth_asking, options, machine)
     decisions = decide.decide(observation, options)
     observation = outlook.added_to(observation, decisions, options, lookup, machine)
-    decisions = decide.decide(observation, options)
+    if observation.prospects or observation.announcements:
+        decisions = decide.decide(observation, options)
 
     steps = [_step_for(decision) for decision in decisions]
     problems = list(observation.problems)

@@ -6,6 +6,7 @@ import importlib
 import io
 import os
 import sys
+import warnings
 from collections.abc import Iterable
 from typing import Annotated, Any
 
@@ -95,6 +96,7 @@ def main() -> None:
     _restart_in_utf8_mode()
     stop_requests.listen()
     _collect_garbage_rarely()
+    _do_without_encoding_detection()
     _replace_closed_streams()
     _write_utf8()
 
@@ -144,6 +146,15 @@ def _collect_garbage_rarely() -> None:
     """Imports make many objects and no garbage. Looking for some costs a tenth of a short run."""
     gc.freeze()
     gc.set_threshold(200_000)
+
+
+def _do_without_encoding_detection() -> None:
+    """requests loads a detector if it finds one, which is a twentieth of a short run.
+
+    relhyg takes only bytes from requests, so the detector would never be called.
+    """
+    sys.modules["charset_normalizer"] = None  # type: ignore[assignment]
+    warnings.filterwarnings("ignore", "Unable to find acceptable character detection")
 
 
 def _write_utf8() -> None:

@@ -1,5 +1,6 @@
 """Which cached copy a host loads for a plugin in its configs."""
 
+import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,8 +45,15 @@ def found_above(site: Site, key: str, name: str) -> Path | None:
     """Returns the package that the host takes if it has no entry, and then installs nothing."""
     if not site.kind.traits.looks_above:
         return None
-    for folder in (site.folder / key).parents:
-        package = folder / place_of(name)
+    for folder in _folders_above(site.folder, key.rpartition("/")[0]):
+        package = os.path.join(folder, place_of(name))
         if os.path.isdir(package):
-            return package
+            return Path(package)
     return None
+
+
+@functools.cache
+def _folders_above(site_folder: Path, nesting: str) -> list[str]:
+    """Most entries lie directly in the site's folder, and so share this list."""
+    nearest = site_folder / nesting
+    return [str(folder) for folder in (nearest, *nearest.parents)]

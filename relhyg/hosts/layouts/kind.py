@@ -3,6 +3,7 @@
 An entry is the folder of one cached install. Its key is its path below the layout's folder.
 """
 
+import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -19,6 +20,12 @@ from relhyg.system.machine import Machine
 from relhyg.system.root import Root
 
 
+@functools.cache
+def _joined(folder: Path, *names: str) -> Path:
+    """pathlib is slow to join and to hash, and a run asks for the same few paths many times."""
+    return folder.joinpath(*names)
+
+
 class Site(NamedTuple):
     """One layout of one host on this machine."""
 
@@ -30,11 +37,11 @@ class Site(NamedTuple):
     @property
     def folder(self) -> Path:
         """The folder that holds the entries, with links above it resolved."""
-        return self.root.real / self.kind.parent
+        return _joined(self.root.real, self.kind.parent)
 
     def path(self, key: str = "") -> Path:
         """Returns an entry's path as the host spells it, with no link resolved."""
-        return self.root.given / self.kind.parent / key
+        return _joined(self.root.given, self.kind.parent, key)
 
 
 class Copy(NamedTuple):
@@ -50,11 +57,11 @@ class Copy(NamedTuple):
 
     @property
     def path(self) -> Path:
-        return self.site.folder / self.key
+        return _joined(self.site.folder, self.key)
 
     @property
     def package_folder(self) -> Path:
-        return self.install_root / place_of(self.name)
+        return _joined(self.install_root, place_of(self.name))
 
     @property
     def request(self) -> Request:
