@@ -47,7 +47,7 @@ def find(
     for host in hosts:
         own_sites = tuple(site for site in sites if site.host == host)
         own_copies = [copy for copy in copies if copy.site.host == host]
-        if any(not copy.key for copy in own_copies):
+        if any(copy.is_linked_site for copy in own_copies):
             continue  # A folder that is a link was not searched.
         by_spec = {request.spec.raw: request for request in configs[host].plugins}
         for request in by_spec.values():

@@ -35,7 +35,7 @@ class Arrival(NamedTuple):
 class Proof(NamedTuple):
     release: str | None = None  # what may take the entry's place
     failure: str | None = None  # why nothing may
-    is_lasting: bool = False  # The release is at fault, so trying again would not help.
+    is_lasting: bool = False  # The release is at fault, so it is held and not tried again.
     note: str = ""
 
 
@@ -48,8 +48,8 @@ def of_failed_install(installer: str, error: str, obstacle: Obstacle | None) -> 
 
 
 def of_install(installer: str, arrival: Arrival, target: str | None) -> Proof:
-    if arrival.release and target and not versions.same(arrival.release, target):
-        return Proof(failure=f"{installer} installed {arrival.release} in place of {target}")
+    if wrong_release := _wrong_release(installer, arrival, target):
+        return wrong_release
     if arrival.flaw:
         return Proof(failure=arrival.flaw, is_lasting=True)
     return Proof(arrival.release)
@@ -69,18 +69,28 @@ def of_trial(
         if entry.defect and not is_same_release:
             arrival = arrival._replace(flaw=None)  # It loads, and the old copy is no more complete.
         return of_install(host, arrival, target)
+    if wrong_release := _wrong_release(host, arrival, target):
+        return wrong_release
 
-    what_happened = _WHAT_HAPPENED.get(new.load, "fails to load in {host}").format(host=host)
-    failure = f"it {what_happened} ({new.error})" if new.error else f"it {what_happened}"
-    installed = of_install(host, arrival, target)
-    if installed.failure and not installed.is_lasting:
-        return installed
-    if old and not installed.failure:
-        if trial.same_failure(old, new):
-            note = f"the trial proves nothing: like the old copy, {failure}"
-            return installed._replace(note=note)
-        is_mere_repair = entry.defect and (is_same_release or entry.release is None)
-        if is_mere_repair and old.load is not Load.LOADED:
-            return installed._replace(note=f"its files are complete again, but {failure}")
-    is_lasting = old is not None and not _NETWORK_TROUBLE.search(new.error or "")
-    return Proof(failure=failure, is_lasting=is_lasting)
+    why_not_loaded = _describe(new, host)
+    if old is None:
+        # With no old copy to compare it with, the scratch home may be the cause.
+        return Proof(failure=why_not_loaded)
+    is_mere_repair = entry.defect is not None and (is_same_release or entry.release is None)
+    if not arrival.flaw and trial.same_failure(old, new):
+        note = f"the trial proves nothing: like the old copy, {why_not_loaded}"
+        return Proof(arrival.release, note=note)
+    if not arrival.flaw and is_mere_repair and old.load is not Load.LOADED:
+        return Proof(arrival.release, note=f"its files are complete again, but {why_not_loaded}")
+    return Proof(failure=why_not_loaded, is_lasting=not _NETWORK_TROUBLE.search(new.error or ""))
+
+
+def _wrong_release(installer: str, arrival: Arrival, target: str | None) -> Proof | None:
+    if arrival.release and target and not versions.same(arrival.release, target):
+        return Proof(failure=f"{installer} installed {arrival.release} in place of {target}")
+    return None
+
+
+def _describe(result: TrialResult, host: str) -> str:
+    what_happened = _WHAT_HAPPENED.get(result.load, "fails to load in {host}").format(host=host)
+    return f"it {what_happened} ({result.error})" if result.error else f"it {what_happened}"

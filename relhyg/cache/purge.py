@@ -2,32 +2,26 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from relhyg.cache import advice, covering, scan
+from relhyg.cache import advice, attempts, covering, scan
+from relhyg.cache.attempts import Attempts, ShowProgress
 from relhyg.cache.decision import Decision, Method
 from relhyg.cache.items import Action, Outcome, Outcomes
 from relhyg.cache.plan import Plan, Step
 from relhyg.cache.safety import holds, journal, npm_cache, swap, trash
 from relhyg.cache.safety.holds import Hold, HoldCause
 from relhyg.cache.safety.lock import EntryLocks
+from relhyg.cache.update import Attempt
 from relhyg.errors import RelhygError
 from relhyg.hosts import loading
 from relhyg.hosts.layouts.kind import Site
-from relhyg.hosts.program import Program
 from relhyg.system.machine import Machine
-
-if TYPE_CHECKING:
-    from relhyg.cache.update import Attempt
 
 UNTRIED = "the update was not tried"
 NOT_LOADED = "installed with npm, and not tried in a host"
-# Takes what is about to be done, and yields a function for the count done and the total.
-ShowProgress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 
 
 class Purge:
@@ -35,111 +29,75 @@ class Purge:
         self._plan = plan
         self._machine = machine
         self._locks = EntryLocks(plan.observation.sites, machine)
-        self._outcomes: dict[Path, Outcome] = {}
-        self._faulty: set[tuple[str, str | None]] = set()  # names and releases
 
     def apply(self, show_progress: ShowProgress) -> Outcomes:
+        outcomes = {}
         due = [step for step in self._plan.steps if step.approved]
         with contextlib.ExitStack() as held:
-            updates = [step.decision for step in due if step.decision and step.method.installs]
-            attempts = self._attempts_by_path(updates, held, show_progress)
-            for decision, proof, *_ in attempts.values():
-                if proof.is_lasting and decision.method is Method.TRIAL:
-                    self._faulty.add((decision.entry.copy.name, decision.verdict.target))
-            # A damaged copy whose update is at fault can still get its own version again.
-            fallbacks = filter(None, map(self._own_version_again, attempts.values()))
-            repairs = self._attempts_by_path(list(fallbacks), held, show_progress)
+            tried = attempts.try_all(self._plan, self._machine, held, show_progress)
             for step in sorted(due, key=_turn):
-                assert step.approved
-                path = step.approved.path
+                subject = step.item.subject
                 try:
-                    outcome = self._carry_out(step, attempts.get(path))
-                    if path in repairs and not repairs[path].proof.failure:
-                        outcome = self._repair(step, attempts[path], repairs[path])
+                    outcomes[subject.path] = self._carry_out(step, tried)
                 except (RelhygError, OSError) as error:
-                    outcome = Outcome.of_failure(error, step.item.subject.site)
-                self._outcomes[step.item.subject.path] = outcome
-        return self._outcomes
+                    outcomes[subject.path] = Outcome.of_failure(error, subject.site)
+        return outcomes
 
-    def _own_version_again(self, attempt: "Attempt") -> Decision | None:
-        decision = attempt.decision
-        entry = decision.entry
-        is_damaged = entry.defect is not None or self._plan.options.force
-        if not attempt.proof.is_lasting or not is_damaged or not decision.can_be_exact:
-            return None
-        return decision.at_installed_version()
-
-    def _repair(self, step: Step, update: "Attempt", repair: "Attempt") -> Outcome:
-        outcome = self._carry_out(step, repair)
-        refused = f"the update was not taken, as {update.proof.failure}"
-        return outcome._replace(note="; ".join(filter(None, (outcome.note, refused))))
-
-    def _attempts_by_path(
-        self, decisions: Sequence[Decision], held: contextlib.ExitStack, show_progress: ShowProgress
-    ) -> dict[Path, "Attempt"]:
-        if not decisions:
-            return {}
-        attempts = self._attempts(decisions, held, show_progress)
-        return {attempt.decision.entry.path: attempt for attempt in attempts}
-
-    def _attempts(
-        self, decisions: Sequence[Decision], held: contextlib.ExitStack, show_progress: ShowProgress
-    ) -> Iterator["Attempt"]:
-        from relhyg.cache.update import Updater  # Most runs have nothing to try.
-
-        updater = Updater(self._plan, self._machine, held)
-        by_program: dict[Program | None, list[Decision]] = {}
-        for decision in decisions:
-            program = self._plan.observation.contexts[decision.entry.site.host].installed.program
-            installer = program if decision.method is Method.TRIAL else None
-            by_program.setdefault(installer, []).append(decision)
-        for program, own in by_program.items():
-            if program:
-                with show_progress(f"Trying in {program.host.title}") as advance:
-                    yield from updater.in_host(program, own, advance)
-                continue
-            with show_progress("Installing with npm") as advance:
-                advance(0, len(own))
-                for done, attempt in enumerate(updater.with_npm(own), 1):
-                    advance(done, len(own))
-                    yield attempt
-
-    def _carry_out(self, step: Step, attempt: "Attempt | None") -> Outcome:
-        assert step.approved
-        subject, decision = step.item.subject, step.decision
-        site = subject.site
-        if attempt and attempt.proof.failure:
-            return self._failed(attempt)
+    def _carry_out(self, step: Step, tried: Attempts) -> Outcome:
+        subject, target = step.item.subject, step.item.verdict.target
         if blocker := self._what_still_needs(step):
             return Outcome(Action.KEPT, f"{blocker} stays, and needs it")
-        is_untried = step.method in (Method.NPM, Method.PURGE)
-        if is_untried and (subject.name, step.item.verdict.target) in self._faulty:
+        if step.method is Method.PRUNE:
+            return self._replace(step, Outcome(Action.PURGED))
+        if step.method is not Method.TRIAL and tried.has_failed_in_host(subject.name, target):
             return Outcome(Action.KEPT, "the same release has just failed its trial")
+        if step.method is Method.PURGE:
+            return self._replace(step, Outcome(Action.PURGED, UNTRIED if target else ""))
+        return self._update(step, tried)
 
-        if attempt and attempt.slot and attempt.other_site:
+    def _update(self, step: Step, tried: Attempts) -> Outcome:
+        assert step.approved
+        update = tried.updates[step.approved.path]
+        if not update.proof.failure:
+            return self._take(step, update)
+        failed = self._failed(update)
+        repair = tried.repairs.get(step.approved.path)
+        if repair is None or repair.proof.failure:
+            return failed
+        repaired = self._take(step, repair)
+        refused = f"the update was not taken, as {update.proof.failure}"
+        return repaired._replace(note="; ".join(filter(None, (repaired.note, refused))))
+
+    def _take(self, step: Step, attempt: Attempt) -> Outcome:
+        """Puts an install that has passed in the old copy's place."""
+        note = NOT_LOADED if step.method is Method.NPM else attempt.proof.note
+        reinstalled = Outcome(Action.REINSTALLED, note, attempt.proof.release)
+        if attempt.slot is None:
+            # In a shared tree the attempt was only the proof, and the host installs it again.
+            return self._replace(step, reinstalled._replace(action=Action.PURGED))
+        if attempt.other_site:
+            # The new entry goes to the host's own layout, so the old copy just leaves.
             self._add_entry(step, attempt.slot, attempt.other_site)
+            return self._replace(step, reinstalled)
+        return self._replace(step, reinstalled, swap.Incoming(attempt.slot))
 
-        locked_key = subject.key if decision else site.kind.owner_of(subject.key)
-        with self._locks.holding(site, locked_key):
-            if decision and scan.has_changed(decision.entry):
+    def _replace(self, step: Step, done: Outcome, incoming: swap.Incoming | None = None) -> Outcome:
+        """Moves an entry or a leftover to the trash. Returns `done`, unless it has changed."""
+        assert step.approved
+        site, key = step.item.subject.site, step.item.subject.key
+        is_leftover = step.decision is None
+        with self._locks.holding(site, site.kind.owner_of(key) if is_leftover else key):
+            if step.decision and scan.has_changed(step.decision.entry):
                 return Outcome(Action.KEPT, scan.CHANGED)
-            if decision and decision.method is Method.PURGE:
-                self._prepare_for_hosts_install(decision)
-            incoming = (
-                swap.Incoming(attempt.slot)
-                if attempt and attempt.slot and not attempt.other_site
-                else None
-            )
+            if step.decision and step.method is Method.PURGE:
+                self._prepare_for_hosts_install(step.decision)
             record = self._record(step)
             swap.replace(site, step.approved, record, incoming, keep=self._plan.options.undo)
+            # The change is made, so a full disk must not turn these notes into a failure.
             with contextlib.suppress(RelhygError, OSError):
                 trash.note_purge(site.root, self._run, self._machine.now)
-                holds.lift(
-                    site,
-                    subject.key,
-                    attempt.proof.release if attempt else step.item.verdict.target,
-                )
-        return _success(step, attempt)
+                holds.lift(site, key, done.installed or step.item.verdict.target)
+        return done
 
     def _add_entry(self, step: Step, slot: Path, site: Site) -> None:
         """Gives the host an entry of its own, which it prefers to the copy that is about to go."""
@@ -154,7 +112,7 @@ class Purge:
             approved = swap.approve_place(site, key, copy.name)
             swap.replace(site, approved, record, swap.Incoming(slot))
 
-    def _failed(self, attempt: "Attempt") -> Outcome:
+    def _failed(self, attempt: Attempt) -> Outcome:
         entry, target = attempt.decision.entry, attempt.decision.verdict.target
         context = self._plan.observation.contexts[entry.site.host]
         failure = attempt.proof.failure or ""
@@ -240,12 +198,3 @@ def _turn(step: Step) -> tuple[bool, bool, int]:
     entry = step.decision.entry
     # Whatever needs a plugin also needs all that this plugin needs, so those have more users.
     return False, entry.covers is not None, len(entry.freed_by)
-
-
-def _success(step: Step, attempt: "Attempt | None") -> Outcome:
-    if attempt is None:
-        expects_update = step.method is Method.PURGE and step.item.verdict.target
-        return Outcome(Action.PURGED, UNTRIED if expects_update else "")
-    action = Action.REINSTALLED if attempt.slot else Action.PURGED
-    note = NOT_LOADED if step.method is Method.NPM else attempt.proof.note
-    return Outcome(action, note, attempt.proof.release)

@@ -26,7 +26,6 @@ def find(site: Site, configured: Configured, names: Sequence[str], machine: Mach
 def copies_in(
     site: Site, configured: Configured, names: Sequence[str], machine: Machine
 ) -> list[Copy]:
-    """A site whose folder is a link is not entered. One copy with an empty key stands for it."""
     if disk.is_link(site.folder):
         name = site.kind.parent
         return [Copy(site, key="", name=name, spec=spec.parse(name), install_root=site.root.real)]
@@ -40,7 +39,7 @@ def inspect(
     entries = []
     tree = None
     for copy in copies:
-        if not copy.key:
+        if copy.is_linked_site:
             target = os.path.realpath(copy.site.folder)
             entries.append(Entry(copy, link=f"the whole folder is a link to {target}"))
             continue

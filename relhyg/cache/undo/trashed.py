@@ -66,7 +66,7 @@ class Trashed(NamedTuple):
 
     def history(self, now: datetime) -> str:
         record = self.record
-        what = "replaced by a restore" if record.was_displaced else "purged"
+        what = "replaced by a restore" if record.was_displaced else "moved to the trash"
         if not record.has_plausible_date(now):
             return f"{what} on an unknown date"
         return f"{what} on {record.purged_at.astimezone():%Y-%m-%d at %H:%M}"

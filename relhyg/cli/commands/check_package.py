@@ -32,7 +32,7 @@ def check_package(
     allow_host: flags.AllowHost = None,
     output_format: flags.ReportFormat = flags.FindingFormat.TEXT,
 ) -> None:
-    """Check that a package installs, imports and loads in OpenCode.
+    """Check that a package installs, and loads in OpenCode.
 
     Example: relhyg check-package --require-tool my_tool
     """

@@ -25,7 +25,7 @@ def check_release(
     allow_host: flags.AllowHost = None,
     output_format: flags.ReportFormat = flags.FindingFormat.TEXT,
 ) -> None:
-    """Check that each release got its tag, its notes and its place on npm.
+    """Check that each release is tagged, explained and on npm.
 
     Example: relhyg check-release --wait 120
     """

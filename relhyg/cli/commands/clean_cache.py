@@ -41,7 +41,7 @@ def clean_cache(
     ] = False,
     output_format: flags.Format = flags.DataFormat.TEXT,
 ) -> None:
-    """Update OpenCode's stale plugins and repair its broken ones, trying each update first.
+    """Update and repair plugins, trying each update first.
 
     Example: relhyg clean-cache --dry-run
     """

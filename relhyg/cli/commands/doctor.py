@@ -22,7 +22,7 @@ def doctor(
     timeout: flags.LoadTimeout = 30,
     output_format: flags.Format = flags.DataFormat.TEXT,
 ) -> None:
-    """Find out why a plugin is not working, and what to do about it.
+    """Find out why a plugin is not working, and what to do.
 
     It loads a copy of each plugin in your OpenCode or Kilo, and changes nothing.
 

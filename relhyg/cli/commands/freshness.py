@@ -58,7 +58,7 @@ def freshness(
     allow_host: flags.AllowHost = None,
     output_format: flags.ReportFormat = flags.FindingFormat.TEXT,
 ) -> None:
-    """Report which dependencies are outdated, deprecated or vulnerable.
+    """Report outdated, deprecated and vulnerable dependencies.
 
     Example: relhyg freshness --prod --fail-on vulnerable
     """

@@ -13,7 +13,7 @@ def trash(
     yes: flags.Yes = False,
     output_format: flags.Format = flags.DataFormat.TEXT,
 ) -> None:
-    """List the copies that `restore` can put back, or free their space.
+    """List the replaced plugins, or delete them for good.
 
     Example: relhyg trash --empty
     """

@@ -76,6 +76,11 @@ def _why_nothing_changed(report: CacheReport) -> str:
     doubtful = sum(item.verdict.state in (State.UNKNOWN, State.BROKEN) for item in report.items)
     if doubtful:
         return f"{nothing}, but {count(doubtful)} could not be checked or repaired."
+    if (
+        any(item.verdict.state is State.CURRENT for item in report.items)
+        and report.verb != "restore"
+    ):
+        return f"{nothing}. If a plugin does not work even so, run `relhyg doctor`."
     return f"{nothing}."
 
 
@@ -86,6 +91,8 @@ def _show_next_steps(out: Terminal, report: CacheReport, changed: Sequence[Item]
         own = [item for item in in_use if item.subject.site.host == host]
         if own:
             out.paragraph(_restart_advice(host, own, report), "bold")
+    if report.verb == "restore" and any(item.verdict.notes for item in in_use):
+        out.paragraph("`relhyg clean-cache` now passes over the version that was replaced.")
     if report.can_undo:
         out.line(f"To undo, run `relhyg restore` within {trash.KEEP.days} days.")
 

@@ -64,6 +64,11 @@ class Copy(NamedTuple):
         return _joined(self.install_root, place_of(self.name))
 
     @property
+    def is_linked_site(self) -> bool:
+        """A site whose folder is a link is not entered, and one copy with no key stands for it."""
+        return not self.key
+
+    @property
     def request(self) -> Request:
         """The config line that its spec comes from. A flat copy may serve several specs."""
         for request in reversed(self.requests):
