@@ -28,7 +28,7 @@ from relhyg.release.notes import body
 from relhyg.release.notes.fragments import fragment, lint
 from relhyg.release.notes.markdown.defuse import defuse
 from relhyg.repo.release_please import Config, Package
-from relhyg.settings import CheckPackageSettings, Invariant, NotesSettings
+from relhyg.settings import CheckPackageSettings, Invariant, Settings
 from relhyg.system import known_secrets
 from tests.support import hostile
 from tests.support.page import composed
@@ -55,7 +55,7 @@ def read_spec(text):
 def read_fragment(text):
     defuse(composed(text))
     config = Config([Package()], "", None, [])
-    lint.lint(fragment.parse(note("a"), text.encode()), config, NotesSettings().types)
+    lint.lint(fragment.parse(note("a"), text.encode()), config, Settings())
 
 
 def read_body(text):

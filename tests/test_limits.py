@@ -105,12 +105,12 @@ def test_versions_and_ranges():
     [
         (client.MAX_BODY // MIB, "| {} MiB unpacked"),
         (cache_lookup.DEADLINE_SECONDS, "git remotes | {} s"),
-        (host_lock.PATIENCE_SECONDS, "another relhyg | {:.0f} s;"),
-        (locks.OTHER_RUN_SECONDS, "5 s; {:.0f} s"),
-        (install.TIMEOUT // 60, "npm install | {} min"),
-        (lookup.SILENCE_SECONDS, "look-ups | {} s;"),
-        (api.TIMEOUT, "retries | {} s;"),
-        (api.DEADLINE, "20 s; {} s"),
+        (host_lock.PATIENCE_SECONDS, "install lock | {:.0f} s"),
+        (locks.OTHER_RUN_SECONDS, "the same cache | {:.0f} s"),
+        (install.TIMEOUT // 60, "install with npm | {} min"),
+        (lookup.SILENCE_SECONDS, "and {} s for a silent registry"),
+        (api.TIMEOUT, "and {} s for a silent server"),
+        (api.DEADLINE, "with its retries | {} s"),
         (git.TIMEOUT // 60, "git command | {} min"),
     ],
 )
