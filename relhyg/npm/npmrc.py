@@ -16,6 +16,10 @@ _VARIABLE = re.compile(r"(?<!\\)(\\*)\$\{([^${}?]+)(\?)?\}")
 _NAME_WITH_FALLBACK = re.compile(r"(\w+)(:?)-(.*)")
 _UNTIL_COMMENT = re.compile(r"(?:\\.|[^;#])*+")
 _ESCAPED_CHARACTER = re.compile(r"\\([\\;#])")
+_CREDENTIAL_BY_UPPER_CASE = {
+    name.upper(): name
+    for name in ("_authToken", "_auth", "username", "_password", "certfile", "keyfile")
+}
 
 
 class Layer(NamedTuple):
@@ -83,6 +87,19 @@ def _key_from_variable(name: str) -> str:
         return name
     key = name[:1] + name[1:].replace("_", "-")
     return key.lower()
+
+
+def respelled(key: str, place: str) -> str:
+    """Restores the letter case of a credential's key, if it is for the `//host/path/` in `place`.
+
+    On Windows, Python has the name of every variable in upper case.
+    """
+    owner, _, name = key.rpartition(":")
+    if name not in _CREDENTIAL_BY_UPPER_CASE:
+        return key
+    if place.upper().startswith(owner):
+        owner = place[: len(owner)]
+    return f"{owner}:{_CREDENTIAL_BY_UPPER_CASE[name]}"
 
 
 def read(path: Path, env: Mapping[str, str]) -> Layer:

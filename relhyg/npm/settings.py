@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from relhyg.errors import UsageError
-from relhyg.npm.npmrc import Layer
+from relhyg.npm.npmrc import Layer, respelled
 from relhyg.npm.packument import parse_date
 from relhyg.npm.spec import scope_of
 from relhyg.system import files, http, known_secrets
@@ -190,6 +190,7 @@ def _configured_proxy(values: Mapping[str, str]) -> str | None:
 def _credential_for(url: str, values: Mapping[str, str]) -> http.Credential:
     """Returns the credential under the longest `//host/path` that the address starts with."""
     place = url.partition(":")[2]
+    values = {respelled(key, place): value for key, value in values.items()}
     while place != "//":
         credential = http.Credential(_authorization(place, values), _certificate(place, values))
         if any(credential):

@@ -49,7 +49,7 @@ def for_registry(
             address, separator, owning_scope = owner.rpartition(":@")
             if owner.startswith("//") and separator:
                 # pnpm's `//host/:@scope` outranks a token for a longer path on that host.
-                if f"@{owning_scope}" == scope and place.startswith(f"{address.rstrip('/')}/"):
+                if _is_for_scope(address, owning_scope, place, scope):
                     for_scope.append(credential._replace(owner=place))
             elif owner.startswith("//"):
                 if host_in(owner) == host_in(place):
@@ -63,6 +63,13 @@ def for_registry(
             elif owner == scope:
                 for_scope.append(credential._replace(owner=place))
     return [*for_default, *for_host, *for_scope]
+
+
+def _is_for_scope(address: str, owning_scope: str, place: str, scope: str) -> bool:
+    if f"{address}{owning_scope}".isupper():  # as Python has a variable's name on Windows
+        place = place.upper()
+        scope = scope.upper()
+    return f"@{owning_scope}" == scope and place.startswith(f"{address.rstrip('/')}/")
 
 
 def _credentials_in(source: SettingsSource, env: Mapping[str, str]) -> Iterator[CredentialSetting]:

@@ -147,3 +147,17 @@ def test_on_windows_a_variable_matches_in_any_case(home, machine):
         sources = dialects.read(project, Manager(manager), windows)
         route = Registries(sources, windows, None, []).route("a")
         assert route.address.credential.authorization == "Bearer t"
+
+
+@pytest.mark.parametrize(
+    ("manager", "owner"),
+    [("npm", "//localhost/"), ("npm", "//localhost/My/Feed/"), ("pnpm", "//localhost/My/:@s")],
+)
+def test_on_windows_a_token_in_a_variable_outranks_the_file(home, machine, manager, owner):
+    write(home.path, {".npmrc": f"registry=http://localhost/My/Feed/\n{owner}:_authToken=old"})
+    variables = {f"npm_config_{owner}:_authToken": "t", "npm_config_//localhost/X/:_authToken": "x"}
+    windows = machine._replace(platform="win32", env=environment(variables, "win32"))
+    project = SimpleNamespace(root=machine.cwd, pnpm={}, yarn={})
+    sources = dialects.read(project, Manager(manager), windows)
+    route = Registries(sources, windows, None, []).route("@s/a")
+    assert route.address.credential.authorization == "Bearer t"
