@@ -11,7 +11,7 @@ from relhyg.freshness.project.overrides import admits
 from relhyg.freshness.use import Use
 from relhyg.npm import versions
 from relhyg.npm.packument import Packument, Rules
-from relhyg.npm.spec import Kind, Spec
+from relhyg.npm.spec import Kind, Spec, is_malformed
 from relhyg.npm.versions import Version
 
 
@@ -128,6 +128,8 @@ def explain(dependency: Dependency, standing: Standing | None, lock_source: str 
 
     `standing` is None for a dependency that does not come from a registry.
     """
+    if standing is None and is_malformed(dependency.spec):
+        return Standing(Staleness.UNKNOWN, reason="what is declared is no range, tag or address")
     if standing is None:
         return Standing(Staleness.LOCAL, reason=dependency.remark or "not from a registry")
     if standing.reason:

@@ -11,6 +11,7 @@ from relhyg.npm import versions
 SEVERITIES = ("critical", "high", "moderate", "low", "info")
 _TITLE_LIMIT = 200
 _WEB_PAGE = re.compile(r"https?://[\w.:-]+(?:/\S{0,300})?", re.ASCII)
+_COMMA_BETWEEN_BOUNDS = re.compile(r"(>=? *+[\w.+-]++) *+, *+(?=<)")
 _PUBLIC_NAME = re.compile(r"GHSA(?:-\w{4}){3}|CVE-\d{4}-\d{4,9}", re.ASCII)
 
 
@@ -68,9 +69,9 @@ def _tidy(listed: ListedAdvisory) -> Advisory:
 
 
 def _affects(advisory: Advisory, version: str) -> bool:
-    # GitHub's database puts a comma between two bounds.
-    affected = advisory.vulnerable_versions.replace(",", " ")
-    if not versions.is_range(affected):
+    # GitHub's database puts a comma between two bounds. Any other comma could mean "or".
+    affected = _COMMA_BETWEEN_BOUNDS.sub(r"\1 ", advisory.vulnerable_versions)
+    if "," in affected or not versions.is_range(affected):
         return True  # The registry named it for a locked version, so it cannot be ruled out.
     return versions.satisfies(version, affected, prereleases=True)
 

@@ -16,6 +16,7 @@ from relhyg.npm import versions
 from relhyg.npm.digest import Digest
 from relhyg.npm.packument import Rules
 from relhyg.npm.routing.routes import Registries
+from relhyg.system import http
 from relhyg.system.machine import Machine
 
 # Is told how many packages have been answered for, and how many there are.
@@ -37,6 +38,7 @@ class Inquiry:
         self._check_times: list[float] = []
         self._releases: dict[str, list[str]] = {}  # each package's versions
         self._known_in_full: set[str] = set()
+        self._missing: dict[str, str] = {}  # the registry's answer, for each package that it lacks
 
     def run(
         self, usages: Mapping[str, set[Usage]], rules: Mapping[str, Rules], on_progress: OnProgress
@@ -52,6 +54,8 @@ class Inquiry:
         self._fetch_in_full(vulnerable - self._known_in_full)
         exposures = {}
         for release, answer in audited.items():
+            # A registry lists no advisories for a package that it has never heard of.
+            answer = answer._replace(failure=answer.failure or self._missing.get(release.package))
             releases = self._releases.get(release.package, [])
             exposures[release] = exposure.assess(release.version, answer, releases)
             if answer.checked_at is not None:
@@ -67,6 +71,9 @@ class Inquiry:
         answers = lookup.answers(questions, self._registries, self._machine, self._mode)
         for done, (package, answer) in enumerate(answers, start=1):
             if isinstance(answer, RelhygError):
+                # Offline, a package that the registry lacked is one that is not in the cache.
+                if isinstance(answer, http.Missing) or self._mode.offline:
+                    self._missing[package] = str(answer)
                 unknown = Standing(Staleness.UNKNOWN, reason=str(answer))
                 standings.update(dict.fromkeys(usages[package], unknown))
             else:

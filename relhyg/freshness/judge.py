@@ -44,13 +44,8 @@ def judge(survey: Survey, policy: FreshnessPolicy) -> FreshnessReport:
     heeded = [each for each in worst_first if each.dependency.name not in ignored]
     installed = {_place(each.dependency) for each in worst_first if each.dependency.kind != PEER}
 
-    findings = [_weighed(notice, policy) for notice in survey.notices]
-    if survey.offline_age is not None:
-        message = f"the oldest cached answer is {wording.duration(survey.offline_age)} old"
-        findings.append(Finding("offline", Severity.NOTICE, message))
-    # The manager's ignore list is about updates, and does not excuse a package from its audit.
-    audited = [each for each in worst_first if each.dependency.name not in ignored_by_user]
-    findings += _unchecked_for_advisories(audited, policy)
+    findings = _about_the_survey(survey, policy)
+    findings += _unchecked_for_advisories([*worst_first, *survey.only_audited], policy)
     for assessed in (*worst_first, *survey.engines):
         dependency = assessed.dependency
         # A peer is often a development dependency too, and one finding is enough for both.
@@ -70,6 +65,22 @@ def judge(survey: Survey, policy: FreshnessPolicy) -> FreshnessReport:
     return FreshnessReport(
         survey, worst_first, ignored, findings, policy.max_minors, accepted, commands
     )
+
+
+def _about_the_survey(survey: Survey, policy: FreshnessPolicy) -> list[Finding]:
+    findings = [_weighed(notice, policy) for notice in survey.notices]
+    if survey.offline_age is not None:
+        message = f"the oldest cached answer is {wording.duration(survey.offline_age)} old"
+        findings.append(Finding("offline", Severity.NOTICE, message))
+    private = {each.dependency.workspace for each in survey.only_audited}
+    if private:
+        message = (
+            "--prod shows only the advisories of private workspaces"
+            f" ({wording.some_of(sorted(private), _NAMES_SHOWN)});"
+            " for the updates of one that you deploy, name its folder"
+        )
+        findings.append(Finding("private", Severity.NOTICE, message))
+    return findings
 
 
 def is_past_threshold(assessed: AssessedDependency, max_minors: int) -> bool:
@@ -139,7 +150,11 @@ def _unchecked_for_advisories(
     """Yields one finding for each cause. Under `--fail-on vulnerable`, not knowing fails too."""
     severity = _severity("vulnerable", policy)
     names_by_cause: dict[str, set[str]] = {}
+    # The manager's ignore list is about updates, and does not excuse a package from its audit.
+    ignored_by_user = _ignored(assessed, policy.ignore)
     for each in assessed:
+        if each.dependency.name in ignored_by_user:
+            continue
         cause = each.exposure.failure
         # Other findings already say that a version is not known, so this one is only for failing.
         if severity is Severity.ERROR and not cause and lacks_advisory_check(each):

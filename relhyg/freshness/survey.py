@@ -45,6 +45,8 @@ class Survey(NamedTuple):
     ignored_by_manager: Mapping[str, str] = MappingProxyType({})  # the reason, by declared name
     manager: str = "npm"  # as `updating` names it
     root: str = "."  # the project's root, from the checkout's
+    is_partial: bool = False  # whether only some of the project's dependencies were asked for
+    only_audited: Sequence[AssessedDependency] = ()  # They have no known advisory, and no row.
 
 
 def survey(checkout: Checkout, request: SurveyRequest, on_progress: OnProgress) -> Survey:
@@ -75,6 +77,7 @@ def survey(checkout: Checkout, request: SurveyRequest, on_progress: OnProgress) 
 
     dependencies = []
     engines = []
+    only_audited = []
     for dependency in declared:
         found = observed.standings.get(_usage(dependency, has_lockfile))
         standing = assess.explain(dependency, found, inventory.lock.source)
@@ -83,6 +86,8 @@ def survey(checkout: Checkout, request: SurveyRequest, on_progress: OnProgress) 
         assessed = AssessedDependency(dependency, standing, exposed, uses.of(dependency))
         if dependency.kind == ENGINE:
             engines.append(assessed)
+        elif _is_only_audited(assessed, request, inventory.project.root):
+            only_audited.append(assessed)
         else:
             dependencies.append(assessed)
 
@@ -92,6 +97,7 @@ def survey(checkout: Checkout, request: SurveyRequest, on_progress: OnProgress) 
     offline_age = None
     if request.mode.offline and observed.check_times:
         offline_age = machine.now.timestamp() - min(observed.check_times)
+    is_one_workspace = request.folder != inventory.project.root
     return Survey(
         dependencies,
         engines,
@@ -101,7 +107,17 @@ def survey(checkout: Checkout, request: SurveyRequest, on_progress: OnProgress) 
         ignored_by_manager=inventory.ignored,
         manager=_command_family(inventory.project),
         root=checkout.relative(inventory.project.root),
+        is_partial=bool(request.only) or declared != inventory.dependencies or is_one_workspace,
+        only_audited=only_audited,
     )
+
+
+def _is_only_audited(assessed: AssessedDependency, request: SurveyRequest, root: Path) -> bool:
+    """A private workspace may be a deployed application, so its advisories are never left out."""
+    if not request.runtime_only or assessed.use is not Use.PRIVATE:
+        return False
+    was_named = root / assessed.dependency.workspace == request.folder
+    return not was_named and not assessed.exposure.advisories
 
 
 def _usage(dependency: Dependency, has_lockfile: bool) -> Usage:

@@ -23,7 +23,7 @@ class Use(StrEnum):
 class Uses:
     def __init__(self, workspaces: Sequence[Workspace]) -> None:
         self._manifests = {workspace.path: workspace.manifest for workspace in workspaces}
-        self._published = {each.path for each in workspaces if _is_published(each)}
+        self._shipped = _shipped_paths(workspaces)
 
     def of(self, dependency: Dependency) -> Use:
         if dependency.kind == PIN:
@@ -34,9 +34,25 @@ class Uses:
         for_development = parsed.table(self._manifests.get(dependency.workspace), _DEVELOPMENT)
         if dependency.kind == PEER and dependency.name in for_development:
             return Use.DEVELOPMENT
-        if self._published and dependency.workspace not in self._published:
+        if self._shipped and dependency.workspace not in self._shipped:
             return Use.PRIVATE
         return Use.RUNTIME
+
+
+def _shipped_paths(workspaces: Sequence[Workspace]) -> set[str]:
+    """Returns the published workspaces, and the private ones that those need at run time."""
+    by_name = {workspace.name: workspace for workspace in workspaces}
+    pending = [workspace for workspace in workspaces if _is_published(workspace)]
+    shipped = set()
+    while pending:
+        workspace = pending.pop()
+        if workspace.path in shipped:
+            continue
+        shipped.add(workspace.path)
+        for kind, name, _ in workspace.declarations():
+            if kind != _DEVELOPMENT and name in by_name:
+                pending.append(by_name[name])
+    return shipped
 
 
 def _is_published(workspace: Workspace) -> bool:

@@ -15,6 +15,7 @@ _MANAGER_BY_FILE = {
     "package-lock.json": "npm",
     "npm-shrinkwrap.json": "npm",
     "bunfig.toml": "bun",
+    ".yarnrc": "yarn",
 }
 
 
@@ -43,6 +44,11 @@ def _manager_in(folder: Path) -> str | None:
     declared = manager_version.declared(tree.read_manifest(folder) or {})
     if declared:
         return declared.name
+    return shown_by_files(folder)
+
+
+def shown_by_files(folder: Path) -> str | None:
+    """Returns the manager whose lockfile or settings are in the folder."""
     for name, manager in _MANAGER_BY_FILE.items():
         if (folder / name).exists():
             return manager

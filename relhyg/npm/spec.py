@@ -51,6 +51,13 @@ def is_name(text: str) -> bool:
     return len(text) <= _MAX_NAME_LENGTH and _NAME.fullmatch(text) is not None
 
 
+def is_malformed(spec: Spec) -> bool:
+    """Whether a package's selector is neither a range nor a tag, and names no place either."""
+    if spec.kind is not Kind.ELSEWHERE or not is_name(spec.name or ""):
+        return False
+    return _PATH_OR_URL.search(spec.selector) is None
+
+
 def scope_of(package: str) -> str:
     """Returns the `@scope` of `@scope/name`, or an empty string for a name without one."""
     if not package.startswith("@"):

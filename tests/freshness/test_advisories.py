@@ -69,10 +69,10 @@ def test_each_locked_version_is_judged_by_itself_under_its_real_name(project, re
 
 
 @pytest.mark.parametrize(
-    "listed", [{}, {"vulnerable_versions": "not a range"}, {"vulnerable_versions": ">= 1.0, < 2"}]
+    "affected", [None, "not a range", ">= 1.0, < 2", "0.9.0, 1.0.0", "<=1.0.0, >=2.0.0"]
 )
-def test_an_odd_advisory_still_counts(registry, freshness, listed):
-    answer_audits_with(registry, Reply(200, {"a": [listed]}))
+def test_an_odd_advisory_still_counts(registry, freshness, affected):
+    answer_audits_with(registry, Reply(200, {"a": [{"vulnerable_versions": affected}]}))
     (advisory,) = freshness().column("advisories")["a"]
     assert advisory["severity"] == "high"
 
@@ -82,6 +82,7 @@ def test_an_odd_advisory_still_counts(registry, freshness, listed):
     [
         *(Reply(status) for status in (204, 401, 404, 405, 500)),
         *(Reply(200, body) for body in (b"<html>", [], {"error": "no"}, {"a": None})),
+        Reply(200, {"errors": [{"status": 403, "message": "no"}]}),
         "hang",
     ],
 )
@@ -99,6 +100,13 @@ def test_no_answer_is_never_an_all_clear(project, registry, freshness, relhyg, r
     page = relhyg("freshness", "--format", "markdown").out
     assert "not checked for advisories" in page
     assert ALL_CLEAR not in page
+
+
+def test_a_registry_cannot_vouch_for_a_package_that_it_lacks(project, freshness):
+    lock(project, {"a": "2.0.0", "@s/elsewhere": "1.0.0"})
+    result = freshness(*GATE)
+    assert (result.code, result.column("advisories")) == (1, {"a": [], "@s/elsewhere": None})
+    assert freshness(*GATE, "--offline").code == 1
 
 
 def test_each_registry_hears_only_of_its_own_packages(home, project, registry, freshness):

@@ -39,10 +39,11 @@ def test_uses_and_prod(project, registry, freshness):
     application = {"private": True, "dependencies": {"served": "1"}}
     lock(project, {}, workspaces=["w/*"])
     write(project, {"w/library/package.json": library, "w/app/package.json": application})
-    shipped = {"run": "runtime", "maybe": "runtime", "peer": "runtime", "served": "private"}
+    shipped = {"run": "runtime", "maybe": "runtime", "peer": "runtime"}
     assert freshness("--prod").column("use") == shipped
     assert not [request for request in registry.requests if "tool" in request.path]
-    assert freshness().column("use") == shipped | {"tool": "development", "tested": "development"}
+    others = {"tool": "development", "tested": "development", "served": "private"}
+    assert freshness().column("use") == shipped | others
     write(project, {"w/library/package.json": library | {"private": True}})
     assert freshness().column("use")["served"] == "runtime"
 

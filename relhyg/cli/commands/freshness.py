@@ -26,9 +26,7 @@ def freshness(
     only: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Only the packages that match.")
     ] = None,
-    prod: Annotated[
-        bool, typer.Option("--prod", help="Leave out development dependencies.")
-    ] = False,
+    prod: Annotated[bool, typer.Option("--prod", help="Only what ships to users.")] = False,
     max_minors: Annotated[
         int | None,
         typer.Option(

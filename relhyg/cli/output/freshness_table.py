@@ -91,17 +91,14 @@ def other_findings(report: FreshnessReport) -> list[Finding]:
 
 def summary(report: FreshnessReport) -> list[str]:
     """Returns sentences with the totals, in which each version of a package counts once."""
-    by_version = {}
-    for assessed in report.worst_first:
-        by_version[assessed.dependency.package, _version(assessed)] = assessed
-    everything = list(by_version.values())
+    everything = _one_per_version(report.worst_first)
     heeded = [each for each in everything if each.dependency.name not in report.ignored]
 
     text = _counts(heeded, len(report.ignored)) or "No dependencies"
     days = sum(each.standing.days_behind or 0 for each in heeded)
     if days:
         text += f"; {days / DAYS_IN_YEAR:,.1f} years behind"
-    sentences = [f"{text}.", *_advisory_sentences(everything)]
+    sentences = [f"{text}.", *_advisory_sentences(report)]
     failing = {finding.rule for finding in report.findings if finding.severity is Severity.ERROR}
     if failing:
         sentences.append(f"Failing on: {', '.join(sorted(failing))}.")
@@ -126,6 +123,11 @@ def next_steps(report: FreshnessReport) -> dict[str, str]:
     return steps
 
 
+def _one_per_version(assessed: Sequence[AssessedDependency]) -> list[AssessedDependency]:
+    by_version = {(each.dependency.package, _version(each)): each for each in assessed}
+    return list(by_version.values())
+
+
 def _counts(assessed: Sequence[AssessedDependency], ignored: int) -> str:
     kinds = Counter(wording.gap_kind(each.standing) for each in assessed)
     major, *milder = Staleness
@@ -136,8 +138,9 @@ def _counts(assessed: Sequence[AssessedDependency], ignored: int) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
-def _advisory_sentences(assessed: Sequence[AssessedDependency]) -> list[str]:
+def _advisory_sentences(report: FreshnessReport) -> list[str]:
     """Says that there is no advisory only if a registry has answered for every version."""
+    assessed = _one_per_version([*report.worst_first, *report.survey.only_audited])
     sentences = []
     vulnerable = [each.exposure for each in assessed if each.exposure.advisories]
     severities = Counter(exposure.advisories[0].severity for exposure in vulnerable)
@@ -148,7 +151,8 @@ def _advisory_sentences(assessed: Sequence[AssessedDependency]) -> list[str]:
     if unchecked:
         sentences.append(f"{counted(unchecked, 'package')} not checked for advisories.")
     if not sentences and any(each.exposure.is_checked for each in assessed):
-        sentences.append("No direct dependency has a known advisory.")
+        which = "selected" if report.survey.is_partial else "direct"
+        sentences.append(f"No {which} dependency has a known advisory.")
     return sentences
 
 

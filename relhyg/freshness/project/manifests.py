@@ -55,11 +55,22 @@ def read_workspace(root: Path, path: str, file: str) -> Workspace:
         raise FileError(source, "is empty")  # It must not pass for a package with no dependencies.
     text = files.with_line_feeds(content or "")
     if not file.endswith(".yaml"):
-        return Workspace(path, jsonc.parse(text, source), jsonc.inner_lines(text), file)
+        manifest = jsonc.parse(text, source)
+        _check_sections(manifest, source)
+        return Workspace(path, manifest, jsonc.inner_lines(text), file)
     manifest = _merged(yaml.parse(text, source))
+    _check_sections(manifest, source)
     for kind in KINDS:
         manifest[kind] = _merged(parsed.table(manifest, kind))
     return Workspace(path, manifest, _yaml_lines(text), file)
+
+
+def _check_sections(manifest: dict[str, Any], source: Path) -> None:
+    """A section of the wrong shape must not pass for an empty one."""
+    for kind in KINDS:
+        section = manifest.get(kind)
+        if section and not isinstance(section, dict):
+            raise FileError(source, f"has {kind} that are not an object of names and ranges")
 
 
 def _merged(table: dict[str, Any]) -> dict[str, Any]:

@@ -12,17 +12,11 @@ from relhyg.freshness.project import manifests, members
 from relhyg.freshness.project.lockfiles import formats
 from relhyg.freshness.project.manifests import PACKAGE_JSON, PNPM_MANIFESTS, Workspace
 from relhyg.freshness.project.manifests import PEER as PEER
-from relhyg.npm import manager_version
+from relhyg.npm import manager_version, managers
 from relhyg.npm.manager_version import Manager
 from relhyg.system.machine import Machine
 
 PNPM_WORKSPACE = "pnpm-workspace.yaml"
-_MANAGER_BY_SETTINGS_FILE = {
-    PNPM_WORKSPACE: "pnpm",
-    "bunfig.toml": "bun",
-    ".yarnrc.yml": "yarn",
-    ".yarnrc": "yarn",
-}
 
 
 class Project(NamedTuple):
@@ -109,26 +103,25 @@ def _manager_name(root: Path, top: Workspace) -> str:
         return with_lockfile[0]
     if top.file != PACKAGE_JSON:
         return "pnpm"
-    for file, name in _MANAGER_BY_SETTINGS_FILE.items():
-        if os.path.lexists(root / file):
-            return name
-    return "npm"
+    return managers.shown_by_files(root) or "npm"
 
 
 def _root_patterns(root: Path, top: Workspace, pnpm: dict[str, Any], manager: Manager) -> list[str]:
     """pnpm 12 and Bun each take over the other's list where their own is missing."""
-    in_manifest = _patterns(top.manifest.get("workspaces"))
     if manager.name == "pnpm" and (manager.is_below(12) or os.path.exists(root / PNPM_WORKSPACE)):
-        return _patterns(pnpm)
+        return _patterns(pnpm, root / PNPM_WORKSPACE)
+    in_manifest = _patterns(top.manifest.get("workspaces"), root / top.file)
     if manager.name == "bun":
-        return in_manifest or _patterns(pnpm)
+        return in_manifest or _patterns(pnpm, root / PNPM_WORKSPACE)
     return in_manifest
 
 
-def _patterns(listed: object) -> list[str]:
+def _patterns(listed: object, source: Path) -> list[str]:
     """Workspaces are given as a list of patterns, or as an object with one under `packages`."""
     if isinstance(listed, dict):
         listed = listed.get("packages")
+    if listed and not isinstance(listed, list):
+        raise FileError(source, "does not give its workspaces as a list")
     return [pattern for pattern in parsed.items(listed) if isinstance(pattern, str)]
 
 
@@ -158,5 +151,6 @@ def _read_workspaces(
                 continue  # Yarn 1 warns of such a package, and installs nothing for it.
             found[path] = workspace
             if can_nest and not os.path.islink(root / path):  # A link could lead in a circle.
-                pending.append((path, _patterns(workspace.manifest.get("workspaces"))))
+                nested = _patterns(workspace.manifest.get("workspaces"), root / path / file)
+                pending.append((path, nested))
     return list(found.values()), unreadable

@@ -154,10 +154,16 @@ class _RegistryAudit:
         body = gzip.compress(msgspec.json.encode(question))
         url = self._address.url + BULK_PATH
         response = client.request(url, _HEADERS, self._address.credential, "POST", body)
+        not_advisories = RelhygError(f"{self._host} did not answer with advisories")
         try:
-            return registry.decode(response, dict[str, list[ListedAdvisory]], self._address)
+            reply = registry.decode(response, dict[str, list[ListedAdvisory]], self._address)
         except http.HttpError:
-            raise RelhygError(f"{self._host} did not answer with advisories") from None
+            raise not_advisories from None
+        # An error such as `{"errors": [{"message": "..."}]}` has the shape of an answer too.
+        for name in reply.keys() - question.keys():
+            if not all(each.vulnerable_versions for each in reply[name]):
+                raise not_advisories
+        return reply
 
     def take(self, reply: Mapping[str, list[ListedAdvisory]] | RelhygError) -> AdvisoryAnswers:
         """Remembers the reply. After a failure, what was found earlier is still reported."""

@@ -136,3 +136,20 @@ def test_pnpms_ignore_list(project, registry, freshness, settings, manifest):
     write(project, files | {"package.json": manifest, "x/package.json": NEEDS_A})
     result = freshness("--fail-on", "behind")
     assert (result.code, result.column("ignored")["a"][:9]) == (0, "listed in")
+
+
+@pytest.mark.parametrize(
+    "manifest", [{"dependencies": ["a"]}, {"workspaces": "p/*"}, {"workspaces": {"packages": "p"}}]
+)
+def test_a_section_of_the_wrong_shape_does_not_pass_for_an_empty_one(project, relhyg, manifest):
+    write(project, {"package.json": manifest})
+    result = relhyg("freshness")
+    (section,) = manifest
+    assert result.code == 3
+    assert section in result.err
+
+
+@pytest.mark.parametrize("declared", ["what ever!", ["1", "2"]])
+def test_a_malformed_range_is_unknown_and_not_local(project, freshness, declared):
+    write(project, {"package.json": {"dependencies": {"a": declared, "b": "../b"}}})
+    assert freshness().column("state") == {"a": "unknown", "b": "local"}

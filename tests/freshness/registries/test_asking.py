@@ -55,7 +55,8 @@ def test_a_failure_is_its_own_row(project, registry, freshness, monkeypatch, rep
     write(project, {"relhyg.toml": "freshness.deadline = 1"})
     registry.fault = lambda r: "old" in r.path and (registry.hang(r) if reply == "hang" else reply)
     result = freshness()
-    assert (result.code, result.rules) == (0, ["unknown"])
+    unaudited = ["advisories"] if words == "does not have" else []
+    assert (result.code, result.rules) == (0, [*unaudited, "unknown"])
     assert result.column("state") == {"@s/old": "unknown", "new": "current"}
     assert words in result.column("reason")["@s/old"]
     assert freshness("--offline", "--fail-on", "unknown").code == 1
