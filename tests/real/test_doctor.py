@@ -84,17 +84,20 @@ def test_it_agrees_with_the_host_on_each_kind_of_package(host, home, registry, d
 
 def test_each_command_makes_its_plugin_load(host, home, registry, doctor, relhyg):
     throws = Fault(EVERYWHERE, set_up='throw new Error("boom")')
-    for name in ("emptied", "garbled", "regressed"):
+    for name in ("incomplete", "garbled", "regressed"):
         registry.publish(name, "1.0.0")
     registry.publish("mended", "1.0.0", files=throws.files("mended"))
-    specs = ["emptied@^1", "garbled@>=1 <2", "regressed@^1", "mended@^1"]
+    specs = ["incomplete@^1", "garbled@>=1 <2", "regressed@^1", "mended@^1"]
     home.configure(*specs)
     host.start()
     registry.publish("regressed", "1.1.0", files=throws.files("regressed", "1.1.0"))
     assert relhyg("clean-cache", "regressed", "--force", "--yes").code == 0
     host.start()
     registry.publish("mended", "1.1.0")
-    for path in list(home.cache.glob("**/node_modules/emptied/*")):
+    if layout_of(host) != "flat":  # There only a pin gets past a faulty update.
+        for name in ("garbled", "incomplete"):
+            registry.publish(name, "1.1.0", files=throws.files(name, "1.1.0"))
+    for path in list(home.cache.glob("**/node_modules/incomplete/index.js")):
         path.unlink()
     for path in home.cache.glob("**/node_modules/garbled/index.js"):
         path.unlink()  # Bun links it to its own cache.

@@ -20,6 +20,11 @@ def for_damage(case: Case, entry: Entry) -> Remedy:
     update = _update(case)
     if offer.obstacle:
         return _when_obstructed(case, entry, offer.obstacle)
+    if update and entry.copy.has_own_tree and entry.copy.spec.package:
+        # clean-cache falls back to the installed version only if it knows of the damage.
+        flags = () if entry.defect else _REINSTALL
+        text = f"install {update}, or {entry.version} again if that does not load"
+        return Remedy(text, _clean(case, *flags))
     if update:
         text = f"replace it with {update}, and run doctor again if that does not load"
         return Remedy(text, _clean(case))

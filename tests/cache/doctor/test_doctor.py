@@ -78,8 +78,8 @@ def test_damage_is_compared_with_the_same_release(home, outdated, doctor, trials
     assert (code, snapshot(home.cache)) == (1, before)
     assert [each.spec.raw for each in trials[1]] == ["demo@1.0.0"]
     assert plugin["error"] == "no good with {'key': '***'}"
-    assert shlex.split(plugin["command"])[:5] == [
-        *("relhyg", "clean-cache", "demo", "--host-program", str(program))
+    assert shlex.split(plugin["command"])[:7] == [
+        *("relhyg", "clean-cache", "demo", "--force", "--reinstall", "--host-program", str(program))
     ]
     assert plugin["command"] in plugin["remedy"]
 
