@@ -34,6 +34,8 @@ PAST_LIMITS = [
     ("check-package a.tgz", "a.tgz", pack({"a" * 2_000_000: ""}), "too large"),
     ("check-package", "package.json", HUGE, "larger than the limit"),
     ("check-release", CONFIG, HUGE, "larger than the limit"),
+    ("doctor", "opencode.json", HUGE, "larger than the limit"),
+    ("doctor", "opencode.json", '{"plugin": [["a", ' + "[" * 100_000, "nested"),
     ("clean-cache", "opencode.json", HUGE, "larger than the limit"),
     ("clean-cache", "opencode.json", "[" * 100_000, "nested"),
 ]
@@ -89,7 +91,9 @@ def scene(repo, outdated):
 
 
 @posix
-@pytest.mark.parametrize("command", ["clean-cache -y", "notes preview", "check-pr", "freshness"])
+@pytest.mark.parametrize(
+    "command", ["clean-cache -y", "trash", "restore -y", "notes preview", "check-pr", "freshness"]
+)
 def test_a_closed_pipe_is_no_failure(scene, spawn, command):
     assert into_closed_pipe(spawn, command) == ("", 0)
 

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from relhyg.errors import RelhygError
+from relhyg.npm import spec
 from relhyg.system import process
 from relhyg.system.machine import Machine
 
@@ -48,7 +49,12 @@ def install_all(
     folder.mkdir(parents=True)
     manifest = folder / "package.json"
     manifest.write_text(json.dumps({"dependencies": selectors}, indent=2))
-    done = process.run(_COMMAND, cwd=folder, env=_environment(machine, registry), timeout=TIMEOUT)
+    env = _environment(machine, registry)
+    if any(spec.resolve(*pair).kind is spec.Kind.GIT for pair in selectors.items()):
+        env.setdefault(
+            "NPM_CONFIG_ALLOW_GIT", "root"
+        )  # npm 12 refuses git even where it is asked for.
+    done = process.run(_COMMAND, cwd=folder, env=env, timeout=TIMEOUT)
     if done.code:
         raise InstallFailed(_complaint(done.stderr))
     os.utime(manifest)  # Hosts write it last, which `integrity.is_as_installed` relies on.

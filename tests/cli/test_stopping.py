@@ -55,7 +55,12 @@ def scene(repo, outdated):
 @pytest.mark.parametrize("name", SIGNALS)
 @pytest.mark.parametrize(
     ("program", "command", "key"),
-    [("npm", "clean-cache -y --reinstall", "entries"), ("git", "notes preview", "fragments")],
+    [
+        ("npm", "clean-cache -y --reinstall", "entries"),
+        ("opencode", "clean-cache -y --host-version 1.19.5", "entries"),
+        ("opencode", "doctor --host-version 1.19.5", "plugins"),
+        ("git", "notes preview", "fragments"),
+    ],
 )
 def test_a_signal_gives_a_document_and_ends_all_children(
     scene, spawn, tmp_path, monkeypatch, name, program, command, key

@@ -222,7 +222,7 @@ def test_an_installed_copy_does_all_three_jobs(
         {note("topic"): "---\ntags: [a]\n---\nNews.", "relhyg.toml": 'required-version = "0"'},
     )
     for arguments, words in (
-        ("clean-cache -y", "Purged"),
+        ("clean-cache -y", "Updated"),
         ("notes preview", "News."),
         ("freshness", "1 minor"),
     ):

@@ -52,7 +52,9 @@ def test_a_reinstalled_update_loads_offline(host, home, registry, clean, restore
     assert (restore().code, host.start()) == (0, old)
 
 
-def test_a_git_plugin_moves_to_its_new_commit(host, home, clean, tmp_path):
+def test_a_git_plugin_moves_to_its_new_commit(host, home, clean, tmp_path, monkeypatch):
+    npm = "npm-12" if host.version == install.HOSTS[-1] else "npm-11"
+    monkeypatch.setenv("PATH", install.path_with_npm(npm, tmp_path / "programs"))
     source = Repo(tmp_path / "source")
     source.commit("first", plugin_files("demo", "1.0.0"))
     home.configure(f"demo@git+{source.path.as_uri()}#main")
