@@ -84,9 +84,9 @@ def test_links_between_pages_lead_somewhere():
 
 
 def lasting_lines(text):
-    """Leaves out the dates, and whether the developer's own OpenCode is running."""
+    """Leaves out the dates, and the lines that change if any OpenCode is running."""
     undated = re.sub(r"\d{4}-\d\d-\d\d", "DATE", text)
-    return {line for line in undated.split("\n") if "running" not in line}
+    return {line for line in undated.split("\n") if not re.search("running|^Restart", line)}
 
 
 @posix
