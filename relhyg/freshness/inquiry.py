@@ -1,7 +1,7 @@
 """Asks for packuments and advisories side by side, and has the answers assessed."""
 
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -51,7 +51,10 @@ class Inquiry:
 
         # When the latest release is vulnerable, a fix may still have come out under another tag.
         vulnerable = {release.package for release, answer in audited.items() if answer.listed}
-        self._fetch_in_full(vulnerable - self._known_in_full)
+        for package, digest in self._in_full(vulnerable - self._known_in_full):
+            self._note(package, digest)
+            # This answer may be newer than the first, and Latest must agree with the fix.
+            standings |= _assess_all(usages[package], digest, rules[package])
         exposures = {}
         for release, answer in audited.items():
             # A registry lists no advisories for a package that it has never heard of.
@@ -78,26 +81,32 @@ class Inquiry:
                 standings.update(dict.fromkeys(usages[package], unknown))
             else:
                 self._note(package, answer)
-                for usage in usages[package]:
-                    standing = assess.assess(usage, answer.packument, rules[package])
-                    standings[usage] = standing._replace(release_notes=answer.release_notes)
+                standings |= _assess_all(usages[package], answer, rules[package])
             on_progress(done, len(usages))
         return standings
 
-    def _fetch_in_full(self, packages: set[str]) -> None:
+    def _in_full(self, packages: set[str]) -> Iterator[tuple[str, Digest]]:
         """Asks again about those that were answered for, within what is left of the deadline."""
         questions = dict.fromkeys(packages & self._releases.keys())
         seconds_spent = int(time.monotonic() - self._started)
         mode = self._mode._replace(deadline=self._mode.deadline - seconds_spent)
         for package, answer in lookup.answers(questions, self._registries, self._machine, mode):
             if not isinstance(answer, RelhygError):
-                self._note(package, answer)
+                yield package, answer
 
     def _note(self, package: str, digest: Digest) -> None:
         self._check_times.append(digest.checked_at)
         self._releases[package] = list(digest.packument.versions)
         if digest.is_whole:
             self._known_in_full.add(package)
+
+
+def _assess_all(usages: set[Usage], digest: Digest, rules: Rules) -> dict[Usage, Standing]:
+    standings = {}
+    for usage in usages:
+        standing = assess.assess(usage, digest.packument, rules)
+        standings[usage] = standing._replace(release_notes=digest.release_notes)
+    return standings
 
 
 def _locked_releases(usages: Mapping[str, set[Usage]]) -> set[LockedRelease]:

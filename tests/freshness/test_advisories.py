@@ -136,6 +136,15 @@ def test_an_answer_is_remembered_only_for_its_version(project, registry, freshne
     assert "vulnerable" in freshness().rules
 
 
+def test_latest_agrees_with_a_fix_that_came_out_since_the_last_run(project, registry, freshness):
+    freshness()
+    registry.publish_library("@s/b", "1.0.1")
+    registry.advise("@s/b", "<1.0.1")
+    lock(project, {"a": "1.0.1", "@s/b": "1.0.0"})
+    result = freshness()
+    assert result.column("latest")["@s/b"] == result.column("fixed_in")["@s/b"] == "1.0.1"
+
+
 def test_a_remembered_answer_expires(registry, freshness, monkeypatch):
     assert freshness(*GATE).code == 0
     monkeypatch.setattr(advisories, "TRUSTED_SECONDS", 0)

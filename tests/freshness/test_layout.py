@@ -144,3 +144,12 @@ def test_a_folders_name_stays_one_word_in_a_command(project, registry, freshness
     write(project, {"package.json": {"workspaces": ["w/*"]}, f"{folder}/package.json": manifest})
     command = freshness().json["commands"]["beyond_range"]
     assert command.endswith(f" --workspace {shlex.quote(folder)}")
+
+
+def test_the_mark_is_explained_and_each_package_is_counted_once(project, registry, relhyg):
+    publish(registry, "a")
+    registry.publish_library("b", "1.0.0", deprecated="use a")
+    lock(project, {"a": "1.0.0", "b": "1.0.0"})
+    out = relhyg("freshness", "--max-minors", "1").out
+    assert "! marks a breaking update, or over 1 minor version behind." in out
+    assert "1 major, 1 current (of these, 1 deprecated);" in out

@@ -58,7 +58,7 @@ def test_the_table_puts_the_worst_first(aged, relhyg):
     table, summary, commands = relhyg("freshness").out.split("\n\n")
     names = [line.split()[0] for line in table.splitlines()]
     assert names == ["Package", "major", "six", "five", "patch"]
-    assert summary.startswith("1 major, 2 minor, 1 patch, 1 current; 4.0 years behind.")
+    assert summary.splitlines()[1] == "1 major, 2 minor, 1 patch, 1 current; 4.0 years behind."
     assert commands.splitlines()[1::2] == ["  npm update", '  npm install "major@^2.0.0"']
 
 

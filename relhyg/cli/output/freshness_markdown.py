@@ -38,7 +38,7 @@ def page(report: FreshnessReport, everything: bool) -> str:
 
 
 def _legend(max_minors: int) -> str:
-    threshold = f"a breaking update, or over {max_minors} minor versions behind"
+    threshold = freshness_table.threshold(max_minors)
     links = "Linked names lead to release notes."
     return f"**!** marks what is past the threshold: {threshold}. {links}\n\n"
 

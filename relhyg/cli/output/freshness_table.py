@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -105,6 +105,11 @@ def summary(report: FreshnessReport) -> list[str]:
     return sentences
 
 
+def threshold(max_minors: int) -> str:
+    """Says what the mark `!` stands for."""
+    return f"a breaking update, or over {counted(max_minors, 'minor version')} behind"
+
+
 def next_steps(report: FreshnessReport) -> dict[str, str]:
     """Returns the commands that take the updates, each under the words that lead up to it."""
     where = ""
@@ -131,10 +136,19 @@ def _one_per_version(assessed: Sequence[AssessedDependency]) -> list[AssessedDep
 def _counts(assessed: Sequence[AssessedDependency], ignored: int) -> str:
     kinds = Counter(wording.gap_kind(each.standing) for each in assessed)
     major, *milder = Staleness
-    counts = {kind: kinds[kind] for kind in (major, wording.BREAKING, *milder)}
-    counts["deprecated"] = sum(1 for each in assessed if each.standing.deprecated)
-    counts["held back"] = sum(1 for each in assessed if each.standing.held_back)
+    counts = {major: kinds[major], "breaking in 0.x": kinds[wording.BREAKING]}
+    counts |= {kind: kinds[kind] for kind in milder}
     counts["ignored"] = ignored
+    among_them = {
+        "deprecated": sum(1 for each in assessed if each.standing.deprecated),
+        "held back": sum(1 for each in assessed if each.standing.held_back),
+    }
+    if any(among_them.values()):
+        return f"{_listed(counts)} (of these, {_listed(among_them)})"
+    return _listed(counts)
+
+
+def _listed(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 

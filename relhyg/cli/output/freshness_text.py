@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from relhyg.cli.output import formats, freshness_columns, freshness_table
 from relhyg.cli.output.freshness_columns import BAR, LINK
@@ -21,12 +22,20 @@ _COLOURS = {
     Staleness.PATCH: "green",
     Staleness.UNKNOWN: "red",
 }
+_Groups = Mapping[FreshnessGroup, Sequence[FreshnessLine]]
+
+
+class _TableLayout(NamedTuple):
+    header: Mapping[str, Text]
+    rows: Mapping[int, Mapping[str, Text]]  # by the `id` of each line
+    widths: Mapping[str, int]
+    has_no_room_for_links: bool
 
 
 def show(out: Terminal, report: FreshnessReport, everything: bool) -> None:
     groups = freshness_table.groups(report, everything)
     if groups:
-        _show_table(out, groups)
+        _show_table(out, groups, report.max_minors)
     formats.as_text(out, freshness_table.other_findings(report))
     for sentence in freshness_table.summary(report):
         out.paragraph(sentence)
@@ -38,40 +47,58 @@ def show(out: Terminal, report: FreshnessReport, everything: bool) -> None:
         out.line("  ", Text(command, "bold"))
 
 
-def _show_table(out: Terminal, groups: Mapping[FreshnessGroup, Sequence[FreshnessLine]]) -> None:
+def _show_table(out: Terminal, groups: _Groups, max_minors: int) -> None:
     lines = [line for group in groups.values() for line in group]
+    layout = _lay_out(lines, out.width)
+    if len(lines) > SHORT_TABLE:
+        _show_under_titles(out, groups, layout)
+    else:
+        _show_as_one(out, groups, layout)
+    if any(line.is_past_threshold for line in lines):
+        out.paragraph(f"! marks {freshness_table.threshold(max_minors)}.", "dim")
+
+
+def _lay_out(lines: Sequence[FreshnessLine], room: int | None) -> _TableLayout:
     rows = {id(line): _styled(line) for line in lines}
     header = _header(lines)
     natural = {}
     for name, title in header.items():
         widest_cell = max(width_of(row[name].text) for row in rows.values())
         natural[name] = max(widest_cell, len(title.text))
-    widths = freshness_columns.fit(natural, out.width)
-    is_long = len(lines) > SHORT_TABLE
-    links_are_left_out = LINK in natural and LINK not in widths
+    widths = freshness_columns.fit(natural, room)
+    return _TableLayout(header, rows, widths, LINK in natural and LINK not in widths)
 
-    if not is_long:
-        _show_row(out, header, widths)
+
+def _show_as_one(out: Terminal, groups: _Groups, layout: _TableLayout) -> None:
+    _show_row(out, layout.header, layout.widths)
+    for members in groups.values():
+        _show_lines(out, members, layout, links_below=layout.has_no_room_for_links)
+    out.line()
+
+
+def _show_under_titles(out: Terminal, groups: _Groups, layout: _TableLayout) -> None:
     for group, members in groups.items():
-        if is_long:
-            out.paragraph(f"{group} ({len(members):,})", "cyan")
-            _show_row(out, header, widths)
-        # An outage gives every line the same note, so neighbours share theirs.
-        for note, same_note in groupby(members, key=lambda line: line.note):
-            neighbours = list(same_note)
-            for line in neighbours:
-                _show_row(out, rows[id(line)], widths)
-                _show_advisories(out, line)
-                link = line.assessed.standing.release_notes
-                if link and links_are_left_out and not is_long:
-                    out.paragraph(link, "dim", indent=2)
-            _show_note(out, note, len(neighbours))
-        if is_long:
-            out.line()
-    if not is_long:
+        out.paragraph(f"{group} ({len(members):,})", "cyan")
+        _show_row(out, layout.header, layout.widths)
+        _show_lines(out, members, layout, links_below=False)
         out.line()
-    elif links_are_left_out:
+    if layout.has_no_room_for_links:
         out.paragraph("For a link to a package's release notes, add --only NAME.", "dim")
+
+
+def _show_lines(
+    out: Terminal, lines: Sequence[FreshnessLine], layout: _TableLayout, links_below: bool
+) -> None:
+    # An outage gives every line the same note, so neighbours share theirs.
+    for note, same_note in groupby(lines, key=lambda line: line.note):
+        neighbours = list(same_note)
+        for line in neighbours:
+            _show_row(out, layout.rows[id(line)], layout.widths)
+            _show_advisories(out, line)
+            link = line.assessed.standing.release_notes
+            if link and links_below:
+                out.paragraph(link, "dim", indent=2)
+        _show_note(out, note, len(neighbours))
 
 
 def _header(lines: Sequence[FreshnessLine]) -> dict[str, Text]:
