@@ -152,4 +152,4 @@ def test_the_mark_is_explained_and_each_package_is_counted_once(project, registr
     lock(project, {"a": "1.0.0", "b": "1.0.0"})
     out = relhyg("freshness", "--max-minors", "1").out
     assert "! marks a breaking update, or over 1 minor version behind." in out
-    assert "1 major, 1 current (of these, 1 deprecated);" in out
+    assert "1 major, 1 current (1 also deprecated);" in out

@@ -140,11 +140,11 @@ def _counts(assessed: Sequence[AssessedDependency], ignored: int) -> str:
     counts |= {kind: kinds[kind] for kind in milder}
     counts["ignored"] = ignored
     among_them = {
-        "deprecated": sum(1 for each in assessed if each.standing.deprecated),
-        "held back": sum(1 for each in assessed if each.standing.held_back),
+        "also deprecated": sum(1 for each in assessed if each.standing.deprecated),
+        "also held back": sum(1 for each in assessed if each.standing.held_back),
     }
     if any(among_them.values()):
-        return f"{_listed(counts)} (of these, {_listed(among_them)})"
+        return f"{_listed(counts)} ({_listed(among_them)})"
     return _listed(counts)
 
 
