@@ -8,6 +8,7 @@ from relhyg.errors import UsageError
 from relhyg.release.notes.fragments import places
 from relhyg.release.notes.history.lineage import Lineage
 from relhyg.repo.checkout import Checkout
+from relhyg.repo.git import Commit, Git
 
 
 def present_paths(
@@ -19,27 +20,47 @@ def present_paths(
         hint = "check out the branch that has the corrections, with its whole history"
         raise UsageError(f"what is checked out does not contain {tag}", hint)
 
-    lineage = Lineage((), tag)
-    lineage.origins.update({path: path for path in paths})
-    for later in git.log(commit, git.head, folders):
-        lineage.apply(later.changes, later)
-    followed = {origin: path for path, origin in lineage.origins.items() if isinstance(origin, str)}
+    followed = _followed_by_git(git, paths, commit, git.head, folders)
     archived = _archived_since(checkout, commit, folders)
-
     present = {}
     for path in paths:
-        # Git cannot follow a file that was archived and edited at once, or not yet committed.
         namesakes = archived.get(_owner_and_name(path), [])
-        under_tag = [each for each in namesakes if f"{places.RELEASES}/{tag}/" in each]
-        candidates = under_tag
-        if path in followed:
-            candidates.append(followed[path])
-        if len(namesakes) == 1:
-            candidates += namesakes
+        candidates = _candidates(followed.get(path), namesakes, tag)
         existing = [each for each in candidates if os.path.lexists(checkout.root / each)]
         if existing and not checkout.is_behind_link(posixpath.dirname(existing[0])):
             present[path] = existing[0]
     return present
+
+
+def _followed_by_git(
+    git: Git, paths: Sequence[str], commit: str, head: str, folders: list[str]
+) -> dict[str, str]:
+    """Maps each path at `commit` to the one that its file has at `head`, if it still exists."""
+    # A lineage carries each file's origin along as it moves. Here the origin is the old path.
+    lineage = Lineage({path: path for path in paths})
+    for later in git.log(commit, head, folders):
+        lineage.apply(later.changes, later)
+
+    followed = {}
+    for path_at_head, origin in lineage.origins.items():
+        if isinstance(origin, Commit):
+            continue  # That commit added the file, after the release.
+        followed[origin] = path_at_head
+    return followed
+
+
+def _candidates(followed: str | None, namesakes: list[str], tag: str) -> list[str]:
+    """The places where a fragment may lie now, the likeliest first.
+
+    Git cannot follow a file that was archived and edited at once, or whose move is not yet
+    committed. So the archived files of the same name count too.
+    """
+    candidates = [path for path in namesakes if f"{places.RELEASES}/{tag}/" in path]
+    if followed:
+        candidates.append(followed)
+    if len(namesakes) == 1:
+        candidates.append(namesakes[0])
+    return candidates
 
 
 def _archived_since(

@@ -113,24 +113,24 @@ class NotesProject:
         already_had = history.ages(first) if first else {}
         ages = history.ages(tip)
 
-        dated = []
-        unreleased = []
+        released = []  # Each release's notes, after its age.
+        unreleased = []  # Each package, with the point at which its unreleased notes start.
         for package in packages:
             if reach.carrier(package, self.config) in packages:
                 continue  # Its notes are in the root's releases.
+            # Each release's notes start where those of the one before it end.
             boundary = Boundary(start, first)
             for release in history.releases(package, tip):
                 if release.commit in already_had:
                     continue
-                notes = self._notes(
-                    [(package, boundary)], release.commit, SpanReader.committed, level
-                )
-                dated.append((ages.get(release.commit, 0), TitledNotes(release.tag, notes)))
+                starts = [(package, boundary)]
+                notes = self._notes(starts, release.commit, SpanReader.committed, level)
+                released.append((ages.get(release.commit, 0), TitledNotes(release.tag, notes)))
                 boundary = Boundary(release.tag, release.commit)
             unreleased.append((package, boundary))
 
-        dated.sort(key=lambda each: each[0])
-        page = [titled for _, titled in dated]
+        released.sort(key=lambda each: each[0])
+        page = [titled for _, titled in released]
         upcoming = self._notes(unreleased, tip, read, level)
         if upcoming.sections:
             page.insert(0, TitledNotes(None, upcoming))

@@ -47,18 +47,20 @@ def _importable(contents: PackedContents, is_plugin: bool) -> list[EntryPoint]:
         if pointer.keys[0] == "bin":
             programs.add(pointers.normalised(pointer.target))
 
-    chosen = []
-    for entry in _offered(contents):
-        if is_plugin and entry.subpath == _TERMINAL_SUBPATH:
-            continue
-        is_for_hosts = is_plugin and entry.subpath in SERVER_SUBPATHS
-        if entry.file in programs and not is_for_hosts:
-            continue  # Importing a program would run it.
-        is_main = is_for_hosts or entry.subpath == ROOT
-        is_source = entry.is_typescript and not entry.file.endswith(_DECLARATIONS)
-        if entry.file.endswith(_JAVASCRIPT) or (is_main and is_source):
-            chosen.append(entry)
-    return chosen
+    return [entry for entry in _offered(contents) if _is_importable(entry, is_plugin, programs)]
+
+
+def _is_importable(entry: EntryPoint, is_plugin: bool, programs: set[str]) -> bool:
+    if is_plugin and entry.subpath == _TERMINAL_SUBPATH:
+        return False
+    is_for_hosts = is_plugin and entry.subpath in SERVER_SUBPATHS
+    if entry.file in programs and not is_for_hosts:
+        return False  # Importing a program would run it.
+    if entry.file.endswith(_JAVASCRIPT):
+        return True
+    # TypeScript source counts only as a main entry.
+    is_main = is_for_hosts or entry.subpath == ROOT
+    return is_main and entry.is_typescript and not entry.file.endswith(_DECLARATIONS)
 
 
 def _offered(contents: PackedContents) -> Iterator[EntryPoint]:

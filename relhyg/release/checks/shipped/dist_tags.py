@@ -30,26 +30,45 @@ def complaint(publication: Publication, version: str) -> MisplacedTag | None:
     packument = publication.packument
     if packument is None:
         return None
-    own_tag = publication.dist_tag
-    stable = [text for parsed, text in packument.newest_first if parsed.is_release]
-    moves_own_tag = own_tag != LATEST or _is_meant_for_latest(packument, version, stable)
-    current = packument.tagged(own_tag)
-    is_behind = moves_own_tag and (current is None or versions.is_above(version, current))
-    if is_behind and own_tag != LATEST:
-        return _misplaced(publication, own_tag, current, version)
+    tag = publication.dist_tag
+    if tag != LATEST and _lags(packument, tag, version):
+        return _misplaced(publication, tag, packument.tagged(tag), version)
+    return _complaint_about_latest(publication, packument, version)
 
-    latest = packument.tagged(LATEST)
-    best = _best_for_latest(packument, stable)
-    if is_behind:
-        wanted = best if best and versions.is_above(best, version) else version
-        return _misplaced(publication, LATEST, latest, wanted)
-    if latest and stable and not _is_stable(latest):
-        return _misplaced(publication, LATEST, f"the prerelease {latest}", best or stable[0])
-    if own_tag == LATEST and best and versions.is_above(best, latest):
-        # Publishing a fix for an older line takes `latest` away from the newer one.
-        message, command = _misplaced(publication, LATEST, latest, best)
-        return MisplacedTag(f"{message} If {best} was withdrawn on purpose, deprecate it.", command)
+
+def _complaint_about_latest(
+    publication: Publication, packument: Packument, version: str
+) -> MisplacedTag | None:
+    """`latest` can be wrong in three ways."""
+    is_published_as_latest = publication.dist_tag == LATEST
+    tagged = packument.tagged(LATEST)
+    stable = [text for parsed, text in packument.newest_first if parsed.is_release]
+    newest_usable = _newest_usable(packument, stable)
+
+    # It should have moved up to this version, and did not.
+    should_have_moved = is_published_as_latest and _is_meant_for_latest(packument, version, stable)
+    if should_have_moved and _lags(packument, LATEST, version):
+        if newest_usable and versions.is_above(newest_usable, version):
+            return _misplaced(publication, LATEST, tagged, newest_usable)
+        return _misplaced(publication, LATEST, tagged, version)
+
+    # It is on a prerelease, although there are stable versions.
+    if tagged and stable and not _is_stable(tagged):
+        target = newest_usable or stable[0]
+        return _misplaced(publication, LATEST, f"the prerelease {tagged}", target)
+
+    # It moved down: publishing a fix for an older line takes it away from the newer one.
+    if is_published_as_latest and newest_usable and versions.is_above(newest_usable, tagged):
+        message, command = _misplaced(publication, LATEST, tagged, newest_usable)
+        message += f" If {newest_usable} was withdrawn on purpose, deprecate it."
+        return MisplacedTag(message, command)
     return None
+
+
+def _lags(packument: Packument, tag: str, version: str) -> bool:
+    """Whether the dist-tag is missing, or points below `version`."""
+    tagged = packument.tagged(tag)
+    return tagged is None or versions.is_above(version, tagged)
 
 
 def _is_stable(version: str) -> bool:
@@ -64,7 +83,7 @@ def _is_meant_for_latest(packument: Packument, version: str, stable: list[str]) 
     return not stable and packument.tags.keys() == {LATEST}
 
 
-def _best_for_latest(packument: Packument, stable: list[str]) -> str | None:
+def _newest_usable(packument: Packument, stable: list[str]) -> str | None:
     """The highest version that is neither deprecated nor held back under another dist-tag."""
     held_back = {packument.tagged(tag) for tag in packument.tags} - {packument.tagged(LATEST)}
     for version in stable:

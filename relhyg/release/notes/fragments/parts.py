@@ -15,12 +15,14 @@ from relhyg.repo.release_please import Package
 
 _LABELLED_LINE = re.compile(
     rb"^(?P<label>(?:[-*+] )?[\w*/&, ]{4,50}):(?P<text>.*)\n"
-    # The next line must not continue this one.
-    rb"(?P<is_whole>(?=\Z|\n(?![ \t])|[-*+] |#|[\w*/&, ]{4,50}:))?",
+    # This empty group matches only if the next line does not continue this one.
+    rb"(?P<ends_here>(?=\Z|\n(?![ \t])|[-*+] |#|[\w*/&, ]{4,50}:))?",
     re.M,
 )
 # A template leaves its hints in comments, which no reader sees.
 _COMMENT = re.compile(r"^ {0,3}<!--[^<>]*+(?<=--)>", re.M)
+# A label's answer may go on below its line. This many more bytes hold its opening words.
+_ANSWER_BYTES = 300
 
 
 class Heading(NamedTuple):
@@ -32,6 +34,15 @@ class Heading(NamedTuple):
 class PartsVerdict(NamedTuple):
     cuts: list[Edit]  # They remove the parts that users need not read.
     reports_a_break: bool
+
+
+class _OptionalSection(NamedTuple):
+    """A section such as "Migration", which a template offers whether or not it is needed."""
+
+    label: str  # the heading, up to any colon
+    answer: str  # the rest of the heading
+    text: str  # what stands below the heading
+    cut: Edit  # It would remove the section.
 
 
 def headings_of(document: Document) -> list[Heading]:
@@ -54,66 +65,123 @@ def judge(
     document: Document, headings: Sequence[Heading], omitted: tuple[str, ...]
 ) -> PartsVerdict:
     """`omitted` has the headings of the sections that are meant for reviewers."""
-    cuts: list[Edit] = []
-    reports_a_break = False
     labelled = _labelled_lines(document)
+    cuts: list[Edit] = []
+    kept_sections = []
     for index, heading in enumerate(headings):
-        label, _, answer = heading.text.partition(":")
-        if answer and _is_breaking_commit(label, answer):
-            reports_a_break = True
-        is_omitted = wording.is_one_of(heading.text, omitted)
-        if not is_omitted and not wording.is_optional_part(label):
+        if wording.is_one_of(heading.text, omitted):
+            cuts += _cut_for_reviewers(document, headings, index, labelled)
             continue
-        start = heading.node.start
-        if not _starts_line(document, start):
-            continue  # It is quoted, or in a list.
-        end = _end_of_section(document, headings, index, stops_at_news=is_omitted)
-        if is_omitted:
-            end = _before_news(labelled, start, end)
-        text = document.source[heading.node.end : end].decode()
-        if "<" in text:
-            text = _COMMENT.sub("", text)
-        if is_omitted or (wording.says_nothing(answer) and wording.says_nothing(text)):
-            cuts.append((start, end, b""))
-        elif not reports_a_break and wording.is_about_breaking(label):
-            reports_a_break = wording.reports_a_break(f"{answer}\n\n{text}")
+        section = _optional_section(document, headings, index)
+        if section is None:
+            continue
+        if wording.says_nothing(section.answer) and wording.says_nothing(section.text):
+            cuts.append(section.cut)
+        else:
+            kept_sections.append(section)
 
+    kept_lines = []
     for line in labelled:
-        text = line["text"].decode()
-        has_answer = wording.words(text) != ""
-        if has_answer and line["is_whole"] is not None and wording.says_nothing(text):
+        if _line_says_nothing(line):
             cuts.append((line.start(), line.end(), b""))
-        elif not reports_a_break and wording.is_about_breaking(line["label"].decode()):
-            following = document.source[line.start("text") : line.end() + 300]
-            reports_a_break = wording.reports_a_break(following.decode(errors="ignore").lstrip("*"))
+        else:
+            kept_lines.append(line)
+
+    reports_a_break = _reports_a_break(document, headings, kept_sections, kept_lines)
     return PartsVerdict(_sparing_footnotes(document, cuts), reports_a_break)
 
 
-def _is_breaking_commit(label: str, rest: str) -> bool:
+def _cut_for_reviewers(
+    document: Document, headings: Sequence[Heading], index: int, labelled: Sequence[re.Match[bytes]]
+) -> list[Edit]:
+    """Removes a section such as "Test plan", up to the first thing in it that is for users."""
+    start = headings[index].node.start
+    if not _starts_line(document, start):
+        return []
+    end = _end_of_section(document, headings, index, stops_at_optional_part=True)
+    return [(start, _first_line_for_users(labelled, start, end), b"")]
+
+
+def _optional_section(
+    document: Document, headings: Sequence[Heading], index: int
+) -> _OptionalSection | None:
+    """Returns the section that this heading opens, if it is an optional one."""
+    heading = headings[index]
+    label, _, answer = heading.text.partition(":")
+    if not wording.is_optional_part(label) or not _starts_line(document, heading.node.start):
+        return None
+    end = _end_of_section(document, headings, index, stops_at_optional_part=False)
+    text = document.source[heading.node.end : end].decode()
+    if "<" in text:
+        text = _COMMENT.sub("", text)
+    return _OptionalSection(label, answer, text, (heading.node.start, end, b""))
+
+
+def _line_says_nothing(line: re.Match[bytes]) -> bool:
+    """Whether the line has an answer such as "None", and nothing below adds to it."""
+    if line["ends_here"] is None:
+        return False
+    answer = line["text"].decode()
+    return wording.words(answer) != "" and wording.says_nothing(answer)
+
+
+def _reports_a_break(
+    document: Document,
+    headings: Sequence[Heading],
+    sections: Sequence[_OptionalSection],
+    lines: Sequence[re.Match[bytes]],
+) -> bool:
+    """Whether a heading, or one of the sections and labelled lines that stay, tells of a break."""
+    for heading in headings:
+        if ":" in heading.text and _is_breaking_commit(heading.text):
+            return True
+    for section in sections:
+        if not wording.is_about_breaking(section.label):
+            continue
+        if wording.reports_a_break(f"{section.answer}\n\n{section.text}"):
+            return True
+    for line in lines:
+        if not wording.is_about_breaking(line["label"].decode()):
+            continue
+        answer = document.source[line.start("text") : line.end() + _ANSWER_BYTES]
+        # The slice may end inside a character, and begin with the `**` that closes a bold label.
+        if wording.reports_a_break(answer.decode(errors="ignore").lstrip("*")):
+            return True
+    return False
+
+
+def _is_breaking_commit(heading: str) -> bool:
     """Whether a heading is written like `feat!: drop Node 16`."""
-    if not label[:1].islower() or " " in label:
+    label, _, rest = heading.partition(":")
+    if not rest or not label[:1].islower() or " " in label:
         return False
     return change_types.meaning(label) == change_types.BREAKING and wording.reports_a_break(rest)
 
 
 def _starts_line(document: Document, offset: int) -> bool:
+    """A heading that does not is quoted or in a list, and opens no section."""
     return offset == 0 or document.source.endswith(b"\n", 0, offset)
 
 
 def _end_of_section(
-    document: Document, headings: Sequence[Heading], index: int, stops_at_news: bool
+    document: Document, headings: Sequence[Heading], index: int, stops_at_optional_part: bool
 ) -> int:
-    """A "Migration" that is nested below "Test plan" by mistake must not go with it."""
+    """A section ends at the next heading that is not nested below its own.
+
+    With `stops_at_optional_part` it also ends at a nested one such as "Migration", which must
+    not be cut along with the "Test plan" that it was put under by mistake.
+    """
     level = headings[index].level
     for position in range(index + 1, len(headings)):
         later = headings[position]
-        if later.level <= level or (stops_at_news and wording.is_optional_part(later.text)):
+        is_nested = later.level > level
+        if not is_nested or (stops_at_optional_part and wording.is_optional_part(later.text)):
             return document.source.rfind(b"\n", 0, later.node.start) + 1
     return len(document.source)
 
 
-def _before_news(labelled: Sequence[re.Match[bytes]], start: int, end: int) -> int:
-    """A line such as "BREAKING CHANGE: ..." often comes last of all, and is for users."""
+def _first_line_for_users(labelled: Sequence[re.Match[bytes]], start: int, end: int) -> int:
+    """Finds a line such as "BREAKING CHANGE: ...", which often comes last. Else returns `end`."""
     first = bisect.bisect_left(labelled, start, key=lambda line: line.start())
     last = bisect.bisect_left(labelled, end, key=lambda line: line.start())
     for line in labelled[first:last]:

@@ -88,7 +88,7 @@ class Additions:
         return subjects
 
     def _origins(self, commits: list[Commit]) -> dict[str, Origin]:
-        lineage = Lineage(self._at_start, _RELEASED)
+        lineage = Lineage(dict.fromkeys(self._at_start, _RELEASED))
         lineage.remember(self._released_before_a_move(), _RELEASED)
         for commit in commits:
             changes = [

@@ -27,7 +27,7 @@ def first_releases(
     commits = [release.commit for release in releases] + [head]
     tags = [release.tag for release in releases] + [_NO_TAG]
 
-    lineage = Lineage(git.tree(commits[0], folders), tags[0])
+    lineage = Lineage(dict.fromkeys(git.tree(commits[0], folders), tags[0]))
     for changes, tag in zip(git.steps(commits, folders), tags[1:], strict=True):
         lineage.apply(changes, tag)
         # A name that was archived in this step and is still pending has been used again.

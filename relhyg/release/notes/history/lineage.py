@@ -1,6 +1,6 @@
 """Follows files through edits, moves and reverts, and remembers where each first appeared."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from relhyg.repo.git import Change, Commit
 
@@ -12,9 +12,9 @@ Origin = str | Commit
 class Lineage:
     """Only identical content counts as a move: a similar file may well be a new note."""
 
-    def __init__(self, paths: Iterable[str], tag: str) -> None:
-        """Starts from the files of a release."""
-        self.origins: dict[str, Origin] = dict.fromkeys(paths, tag)
+    def __init__(self, released: Mapping[str, str]) -> None:
+        """Starts from the files of a release, each with the origin to remember for it."""
+        self.origins: dict[str, Origin] = dict(released)
         # Released files that are gone, by blob id. If one comes back, it is not new.
         self._withdrawn: dict[str, Origin] = {}
 
