@@ -1,5 +1,6 @@
 """The flags that several commands share."""
 
+import math
 from enum import StrEnum
 from typing import Annotated
 
@@ -16,6 +17,13 @@ class FindingFormat(StrEnum):
     JSON = "json"
     MARKDOWN = "markdown"
     GITHUB = "github"
+
+
+def refuse_nan(seconds: float) -> float:
+    """`nan` parses as a number, and passes any `min` and `max`."""
+    if math.isnan(seconds):
+        raise typer.BadParameter("nan is not a number of seconds.")
+    return seconds
 
 
 ReportFormat = Annotated[FindingFormat, typer.Option("--format", help="How to print the result.")]
@@ -47,6 +55,11 @@ HostVersion = Annotated[
 LoadTimeout = Annotated[
     float,
     typer.Option(
-        "--timeout", metavar="SECONDS", min=1, max=3600, help="How long a plugin may take to load."
+        "--timeout",
+        metavar="SECONDS",
+        min=1,
+        max=3600,
+        callback=refuse_nan,
+        help="How long a plugin may take to load.",
     ),
 ]

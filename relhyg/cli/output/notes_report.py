@@ -83,6 +83,9 @@ def _finish_preview(run: Invocation, pages: Sequence[Notes]) -> Exit:
     problems = []
     for notes in pages:
         problems += notes.problems()
+        for path in notes.unwritten():
+            warning = f"warning: {path} still has the template's text; say what changed for users"
+            run.err.paragraph(warning, "yellow")
     _complain_once_each(run, problems)
     return Exit.CHECK_FAILED if problems else Exit.DONE
 

@@ -9,6 +9,7 @@ from relhyg.npm.versions import Version
 from relhyg.release.notes import body, compose, selection
 from relhyg.release.notes.compose import Section
 from relhyg.release.notes.fragments import reach
+from relhyg.release.notes.fragments.fragment import PLACEHOLDER
 from relhyg.release.notes.history.boundary import Boundaries, Boundary
 from relhyg.release.notes.history.releases import History
 from relhyg.release.notes.history.tags import PackageRelease
@@ -38,6 +39,11 @@ class Notes(NamedTuple):
             if fragment.problem:
                 problems.append(f"{fragment.path}: {fragment.problem.cause}")
         return problems
+
+    def unwritten(self) -> list[str]:
+        """The paths of the fragments that still hold the template's text."""
+        fragments = [section.note.fragment for section in self.sections]
+        return [fragment.path for fragment in fragments if PLACEHOLDER in fragment.text]
 
 
 class TitledNotes(NamedTuple):

@@ -343,3 +343,23 @@ def test_one_of_several_labels_does_not_make_a_release_pull_request(check):
     files = CODE | {CONFIG: {"label": "release,bot", "packages": {".": {}}}}
     assert check(files, labels=[{"name": "bot"}]).code == 1
     assert check({}, labels=[{"name": "bot"}, {"name": "release"}]).code == 0
+
+
+@pytest.mark.parametrize(
+    ("committed", "uncommitted", "in_actions", "rules"),
+    [
+        (CODE, note("new"), "", ["fragment-required", "check-pr"]),
+        ({note("new"): "```"}, note("new"), "", ["fragment-lint", "check-pr"]),
+        (CODE, note("new"), "true", ["fragment-required"]),
+        (CODE, note("README"), "", ["fragment-required"]),
+        (CODE, "src/b.js", "", ["fragment-required"]),
+        (CODE | {note("new"): "text"}, note("new"), "", []),
+    ],
+)
+def test_a_notice_tells_of_uncommitted_notes(
+    check, repo, relhyg, monkeypatch, committed, uncommitted, in_actions, rules
+):
+    check(committed)
+    write(repo.path, {uncommitted: "# Mended\n\nIt works.\n"})
+    monkeypatch.setenv("GITHUB_ACTIONS", in_actions)
+    assert relhyg("check-pr", "--format", "json").rules == rules

@@ -12,6 +12,7 @@ from relhyg.repo.release_please import Package
 
 REQUIRED_RULE = "fragment-required"
 LINT_RULE = "fragment-lint"
+RULES = (REQUIRED_RULE, LINT_RULE)
 
 
 def check_required(facts: PullFacts) -> list[Finding]:
@@ -46,6 +47,14 @@ def check_lint(facts: PullFacts) -> list[Finding]:
             message = "this note was never released; restore it, unless its change is reverted too"
             findings.append(Finding(LINT_RULE, Severity.WARNING, message, path))
     return findings
+
+
+def uncommitted_notices(paths: list[str]) -> list[Finding]:
+    """The author may have mended a finding already, in a file that is not committed yet."""
+    if not paths:
+        return []
+    message = "uncommitted changes to fragments are not checked; commit them and run this again"
+    return [Finding("check-pr", Severity.NOTICE, message, paths[0])]
 
 
 def needs_history(facts: PullFacts) -> bool:

@@ -52,6 +52,13 @@ def read_facts(checkout: Checkout, config: Config, pull: Pull) -> PullFacts:
     return facts
 
 
+def read_uncommitted_fragments(checkout: Checkout, config: Config) -> list[str]:
+    """Returns the pending fragments that are new, edited or deleted in the working tree."""
+    folders = [owner.file(places.PENDING) for owner in places.owners(config)]
+    changed = checkout.repository.locally_changed(folders)
+    return sorted(path for path in changed if places.is_fragment(path))
+
+
 def _describe(root: Path, path: str) -> dict[str, Any]:
     """Returns a JSON or TOML file's content. Other tools report one that does not parse."""
     parse = toml.parse if path.endswith(".toml") else jsonc.parse

@@ -168,7 +168,14 @@ class Publications:
             headers["Cache-Control"] = "no-cache"
         try:
             response = registry.get(self._clients[place.route.network], address, url, headers)
-            return registry.read_packument(response, address)
+            packument = registry.decode(response, Packument, address)
+            if not packument.versions:
+                # The abbreviated answer may lack the dates that mark an unpublished package.
+                # Its name still tells it from other JSON, such as a proxy's error.
+                document = registry.decode(response, dict, address)
+                if document.get("name") == place.name:
+                    return None
+            return registry.with_versions(packument, address)
         except http.Missing:
             return None
 

@@ -124,7 +124,7 @@ def intended_key(key: str) -> str | None:
     return nearest[0] if nearest else None
 
 
-def write(fields: Mapping[str, str]) -> str:
+def write(fields: Mapping[str, str], comment: str = "") -> str:
     """Writes front matter. A value is quoted only if it would otherwise be misread."""
     lines = []
     for key, value in fields.items():
@@ -132,4 +132,6 @@ def write(fields: Mapping[str, str]) -> str:
         if yaml.parse_plain(line) != {key: value}:
             line = f"{key}: {_quoted(value)}"
         lines.append(line)
+    if comment:
+        lines.append(f"# {comment}")
     return "\n".join(["---", *lines, "---\n"])

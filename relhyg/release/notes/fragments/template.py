@@ -20,8 +20,13 @@ def create(
     _check_slug(slug)
     config = release_please.load(checkout.root, checkout.settings.notes)
     fields = {"title": _title(slug, title)}
+    comment = ""
     if change_type:
         fields["type"] = _type(change_type, checkout.settings, config)
+    else:
+        # A preset type would outrank what the text says, and so could hide a breaking change.
+        types = ", ".join(checkout.settings.notes.types)
+        comment = one_line(f"To put this under a heading, add `type:` with one of {types}.")
 
     owners = _named_packages(config, names) or [_current_package(checkout, config)]
     # Without a shared folder, each package gets a file of its own.
@@ -35,7 +40,7 @@ def create(
         if os.path.lexists(checkout.root / path):
             raise UsageError(f"{path} exists", "edit it, or choose another slug")
 
-    text = f"{front_matter.write(fields)}\n{fragment.PLACEHOLDER}\n"
+    text = f"{front_matter.write(fields, comment)}\n{fragment.PLACEHOLDER}\n"
     for path in paths:
         full_path = checkout.root / path
         full_path.parent.mkdir(parents=True, exist_ok=True)

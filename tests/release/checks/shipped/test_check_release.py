@@ -360,3 +360,30 @@ def test_fields_of_any_type_cause_no_crash(repo, ship, check, github, registry):
         assert (result.code in (2, 3)) == ("error" in result.json)
 
     run()
+
+
+GONE = {"time": "2026-01-02T00:00:00.000Z", "versions": ["1.0.0"]}
+
+
+@pytest.mark.parametrize(
+    "remains",
+    [
+        {"time": {"created": "2026-01-01T00:00:00.000Z", "unpublished": GONE}},
+        {"modified": "2026-01-02T00:00:00.000Z"},
+        {"dist-tags": {}, "versions": {}},
+    ],
+)
+def test_a_wholly_unpublished_package_is_not_published(repo, ship, check, registry, remains):
+    repo.adopt()
+    ship("1.0.0")
+    registry.fault = lambda _: Reply(200, json.dumps({"name": "demo"} | remains).encode())
+    result = check()
+    assert (result.code, result.rules) == (1, ["published"])
+
+
+def test_other_json_does_not_pass_for_an_unpublished_package(repo, ship, check, registry):
+    repo.adopt()
+    ship("1.0.0")
+    registry.fault = lambda _: Reply(200, b'{"message": "please sign in"}')
+    result = check()
+    assert (result.code, result.rules) == (3, [])

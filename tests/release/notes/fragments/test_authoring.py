@@ -1,5 +1,6 @@
 import pytest
 
+from relhyg.release.notes.fragments.fragment import PLACEHOLDER
 from relhyg.settings import CheckPrSettings
 from tests.support.disk import snapshot, write
 from tests.support.repo import CONFIG, PENDING, note
@@ -184,3 +185,17 @@ def test_a_note_that_will_not_appear_where_expected(lint, repo, matter, folder, 
     repo.adopt({".": root, "a": {}, "b": {}, "hidden": skipped, "carried": skipped})
     result = lint(f"---\n{matter}\n---\n# Title", note("topic", folder))
     assert (result.code, result.rules) == (0, rules)
+
+
+def test_the_template_tells_of_types_and_preview_warns_until_it_is_filled_in(relhyg, project):
+    relhyg("notes", "new", "topic")
+    text = (project / note("topic")).read_text()
+    assert "`type:` with one of breaking, security, feature, fix, other" in text
+    untouched = relhyg("notes", "preview")
+    assert untouched.code == 0
+    assert f"warning: {note('topic')}" in untouched.err
+
+    write(project, {note("topic"): text.replace(PLACEHOLDER, "It starts faster.")})
+    written = relhyg("notes", "preview")
+    assert (written.err, "type" in written.out) == ("", False)
+    assert relhyg("notes", "lint", "--format", "json").rules == []
