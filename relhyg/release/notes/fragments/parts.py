@@ -66,6 +66,9 @@ def judge(
 ) -> PartsVerdict:
     """`omitted` has the headings of the sections that are meant for reviewers."""
     labelled = _labelled_lines(document)
+    if not headings and not labelled:
+        return PartsVerdict([], reports_a_break=False)
+
     cuts: list[Edit] = []
     kept_sections = []
     for index, heading in enumerate(headings):

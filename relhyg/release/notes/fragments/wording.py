@@ -84,6 +84,7 @@ def is_optional_part(heading: str) -> bool:
     return _consists_of(_OPTIONAL_PART, heading)
 
 
+@lru_cache(maxsize=256)
 def is_about_upgrading(label: str) -> bool:
     return _consists_of(_UPGRADE_PART, label)
 
@@ -99,9 +100,14 @@ def says_nothing(text: str) -> bool:
     text = text.strip()
     if not text:
         return True
-    if len(text) > _LONGEST_PHRASE or any(mark in text for mark in "`[<"):
+    return len(text) <= _LONGEST_PHRASE and _is_bare_none(text)
+
+
+@lru_cache(maxsize=256)  # The same few phrases recur from note to note.
+def _is_bare_none(phrase: str) -> bool:
+    if any(mark in phrase for mark in "`[<"):
         return False
-    plain = words(text)
+    plain = words(phrase)
     return not plain or re.fullmatch(_NOTHING, plain) is not None
 
 
