@@ -7,7 +7,7 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
@@ -20,7 +20,7 @@ from relhyg.errors import Exit, describe
 from relhyg.system import process
 from relhyg.system.signals import stop_requests
 
-# Each has a module in `commands`, with a function of the same name.
+# Each has a module in `commands`, with a function of the same name or `COMMANDS` of its own.
 COMMANDS = (
     *("clean-cache", "restore", "trash", "doctor"),
     *("notes", "check-pr", "check-package", "check-release", "freshness"),
@@ -38,7 +38,8 @@ class _MaskingGroup(TyperGroup):
             raise
 
 
-def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
+def build(arguments: Sequence[str] = ()) -> typer.Typer:
+    """Sets up the command that the arguments name, or else all. Each takes a millisecond or two."""
     app = typer.Typer(
         cls=_MaskingGroup,
         callback=relhyg,
@@ -47,14 +48,25 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+    _add_commands(app, "relhyg.cli.commands", COMMANDS, arguments)
+    return app
+
+
+def _add_commands(
+    app: typer.Typer, package: str, names: Sequence[str], arguments: Sequence[str]
+) -> None:
+    inner_arguments: Sequence[str] = ()
+    if arguments and arguments[0] in names:
+        names, inner_arguments = arguments[:1], arguments[1:]
     for name in names:
         identifier = name.replace("-", "_")
-        module = importlib.import_module(f"relhyg.cli.commands.{identifier}")
-        if hasattr(module, "app"):  # It has commands of its own.
-            app.add_typer(module.app, name=name)
+        module = importlib.import_module(f"{package}.{identifier}")
+        if hasattr(module, "COMMANDS"):
+            group = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=module.HELP)
+            _add_commands(group, module.__name__, module.COMMANDS, inner_arguments)
+            app.add_typer(group, name=name)
         else:
             app.command(name)(getattr(module, identifier))
-    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -77,10 +89,8 @@ def relhyg(
 
 def run(arguments: list[str]) -> int:
     """Runs one command line and returns its exit code."""
-    # Typer takes about a millisecond to set up each command, so it gets only the one that runs.
-    named = [name for name in COMMANDS if arguments[:1] == [name]]
     try:
-        build(named or COMMANDS)(arguments, prog_name="relhyg")
+        build(arguments)(arguments, prog_name="relhyg")
     except SystemExit as stop:
         return int(stop.code or 0)
     except KeyboardInterrupt:
