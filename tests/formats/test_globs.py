@@ -45,7 +45,7 @@ def test_names(pattern, name, expected):
         (["*.md"], "docs/a.md", False),
         (["**/*.md"], "a.md", True),
         (["**/*.yml"], ".github/.ci.yml", True),
-        (["**/test"], "../shared/test", True),
+        (["**/test"], "../common/test", True),
         (["a**b"], "a/b", False),
         (["**", "!docs"], "docs/a.md", False),
         (["**", "!docs", "docs/{api,cli}"], "docs/api/a.md", True),
