@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from pyfakefs.fake_filesystem import OSType
@@ -17,7 +18,8 @@ from tests.support.registry import plugin_files
 
 
 def discover(system, platform, home, env, plugins, packages):
-    with Patcher() as patcher:
+    # pyfakefs does not know the prefix that long paths get on Windows.
+    with mock.patch("relhyg.system.disk.long_path", str), Patcher() as patcher:
         patcher.fs.os = system
         home = Path(home)
         write(home, {".config/opencode/opencode.json": {"plugin": plugins}})
