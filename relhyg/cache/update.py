@@ -125,7 +125,7 @@ class Updater:
         judged = proof.of_trial(decision.entry, decision.verdict.target, host, arrival, new, old)
         # OpenCode 2 may have loaded a flat copy, and its update then belongs in its own layout.
         site = self._plan.observation.contexts[program.host].installed.site or decision.entry.site
-        if judged.failure or site.kind.traits.pin_files:
+        if judged.failure or site.kind.traits.shares_tree:
             return Attempt(decision, judged)
         try:
             slot = self._new_slot(decision)

@@ -35,8 +35,7 @@ class Trashed(NamedTuple):
     @property
     def is_bare_package(self) -> bool:
         """Whether it came from a shared tree, and so without its dependencies."""
-        root = self.site.root.real
-        return self.site.kind.install_root(root, self.site.folder / self.record.key) == root
+        return self.site.kind.traits.shares_tree
 
     @property
     def is_dependency(self) -> bool:

@@ -28,6 +28,7 @@ class BunTree:
     leftover_keys = entry_keys
     traits = Traits(
         Loader(subpaths=(), falls_back_to_index=True),
+        shares_tree=True,
         installs_with_npm=False,
         takes_options=False,
         has_install_lock=False,  # These hosts lock only within their own process.

@@ -80,7 +80,7 @@ class Copy(NamedTuple):
     @property
     def has_own_tree(self) -> bool:
         """Whether its dependencies lie inside it, so that a new install can take its place."""
-        return self.package_folder != self.path
+        return not self.site.kind.traits.shares_tree
 
     @property
     def aliases(self) -> set[str]:
@@ -120,6 +120,7 @@ class Traits(NamedTuple):
     """The plain facts in which the hosts that write each kind of layout differ."""
 
     loader: Loader
+    shares_tree: bool = False  # An entry is a bare package, in one node_modules for all.
     installs_with_npm: bool = True  # so npm's cache and its `offline` setting apply
     has_install_lock: bool = True
     takes_options: bool = True  # A config can give a plugin options.

@@ -44,7 +44,7 @@ class Engine:
                 candidate.installed / place_of(candidate.name)
             ):
                 results[number] = TrialResult(Load.FAILED, "it has no package folder")
-        shares_tree = bool(setup.own_site(self._program, self._machine).kind.traits.pin_files)
+        shares_tree = setup.own_site(self._program, self._machine).kind.traits.shares_tree
         groups = share_out(candidates, set(results), shares_tree)
         while groups:
             self._report(len(results), len(candidates))

@@ -79,7 +79,7 @@ def prepare(
         shares_npm_cache = site.kind.traits.installs_with_npm
         box = installer.with_users_settings(box, machine, settings.registry, shares_npm_cache)
     copied = [seat for seat in seats if seat.candidate.installed]
-    if copied and site.kind.traits.pin_files:
+    if copied and site.kind.traits.shares_tree:
         _record_in_shared_tree(program, box, site, copied)
     # Candidates that share a tree share its copy.
     copies = list(dict.fromkeys(_place_for_copy(seat, site, box) for seat in copied))
@@ -105,7 +105,7 @@ def _place_for_copy(seat: Seat, site: Site, box: Sandbox) -> tuple[Path, Path]:
     """Returns the node_modules to copy, and the empty folder where the host looks for it."""
     assert seat.candidate.installed
     install_root = site.root.real
-    if not site.kind.traits.pin_files:
+    if not site.kind.traits.shares_tree:
         install_root = site.kind.new_install_root(seat.entry, box.machine.now)
     destination = install_root / "node_modules"
     destination.mkdir(parents=True, exist_ok=True)
