@@ -16,6 +16,7 @@ NODE_24 = FOLDER / "node-24" / "bin" / "node"  # npm 12 needs a recent Node.
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
 HOSTS = ("1.2.27", "1.19.5", "2.2.5")
 KILO = "7.7.9"
+SILENT_HOST = "1.0.142"  # It does not greet those who listen to its events.
 PLUGINS = (
     "opencode-swarm@5.1.0",
     "opencode-gemini-auth@1.3.8",
@@ -113,7 +114,7 @@ def collect_wheels():
 def main():
     if sys.platform != "linux" or not all(map(shutil.which, ("npm", "unshare", "micromamba"))):
         sys.exit("The real tests need Linux with npm, unshare and micromamba.")
-    hosts = (f"{host_package(version)}@{version}" for version in (*HOSTS, KILO))
+    hosts = (f"{host_package(version)}@{version}" for version in (*HOSTS, KILO, SILENT_HOST))
     for spec in (*hosts, *PLUGINS, AUTH_PLUGIN, *(spec for spec, _ in TOOLS.values())):
         install(spec)
     if not ACTIONLINT.exists():

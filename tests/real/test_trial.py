@@ -11,6 +11,7 @@ from relhyg.hosts import program, trial
 from relhyg.hosts.host import KILO, OPENCODE
 from relhyg.hosts.trial import Candidate
 from relhyg.npm import spec
+from relhyg.system.http.loopback import LoopbackServer
 from tests.real import install
 from tests.support.disk import snapshot, write
 from tests.support.faulty_plugins import FAULTS, INSTALL_FAULTS, Fault
@@ -78,6 +79,37 @@ def test_a_copy_is_tried_as_it_is_and_cannot_alter_its_source(host, here, regist
         assert [each.load for each in results] == ["loaded", "failed", "failed"]
     assert "early" in results[2].error
     assert (snapshot(source), registry.requests) == (before, [])
+
+
+@pytest.mark.parametrize("host", ["1.19.5", install.KILO], indirect=True)
+def test_no_error_is_missed_when_the_host_subscribes_late(host, here, tmp_path, monkeypatch):
+    real_lines = LoopbackServer.lines
+
+    def late_lines(server, path):
+        yield b'data: {"payload":{"type":"server.connected","properties":{}}}\n'
+        time.sleep(3)
+        yield from real_lines(server, path)
+
+    monkeypatch.setattr(LoopbackServer, "lines", late_lines)
+    files = Fault(EVERYWHERE, top='throw Error("early")').files("demo")
+    with trial.run(host, [copy_of(tmp_path, "demo", files)], here) as (result,):
+        assert (result.load, result.error) == ("failed", "early")
+
+
+@pytest.mark.parametrize("host", ["1.19.5"], indirect=True)
+def test_a_host_without_events_is_not_a_plugins_fault(host, here, tmp_path, monkeypatch):
+    monkeypatch.setattr(LoopbackServer, "lines", lambda server, path: iter(()))
+    monkeypatch.setattr("relhyg.hosts.trial.events.SUBSCRIBE_SECONDS", 0.2)
+    candidate = copy_of(tmp_path, "demo", plugin_files("demo", "1.0.0"))
+    with pytest.raises(RelhygError, match="sends no events"), trial.run(host, [candidate], here):
+        pass
+
+
+@pytest.mark.parametrize("host", [install.SILENT_HOST], indirect=True)
+def test_a_host_that_sends_no_greeting_loads_a_sound_plugin(host, here, tmp_path):
+    candidate = copy_of(tmp_path, "demo", plugin_files("demo", "1.0.0"))
+    with trial.run(host, [candidate], here) as (result,):
+        assert (result.load, result.error) == ("loaded", None)
 
 
 def test_what_a_plugin_adds_and_how_long_it_takes(host, here, tmp_path):

@@ -126,6 +126,7 @@ class Traits(NamedTuple):
     takes_options: bool = True  # A config can give a plugin options.
     checks_engines: bool = False  # It skips a plugin whose `engines.opencode` excludes it.
     has_service: bool = False  # It has OpenCode 2's background service, API and plugin shape.
+    subscribes_late: bool = False  # On a busy machine, a new listener misses the first events.
     updates_latest: bool = False  # It installs a newer `latest` by itself, at each start.
     looks_above: bool = False  # With no entry, it loads a copy from any node_modules above.
     manifest_shows_plugins: bool = True  # Otherwise only pruning goes by the manifest.

@@ -27,7 +27,11 @@ class PerSpec:
     parent = "packages"
     entry_keys = spec_folders.KEYS
     leftover_keys = re.compile("|".join(map(re.escape, _STRAYS)))
-    traits = Traits(Loader(spec_folders.SUBPATHS, falls_back_to_index=False), checks_engines=True)
+    traits = Traits(
+        Loader(spec_folders.SUBPATHS, falls_back_to_index=False),
+        checks_engines=True,
+        subscribes_late=True,
+    )
 
     def find(
         self, site: Site, requests: Sequence[Request], names: Sequence[str], machine: Machine

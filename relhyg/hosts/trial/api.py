@@ -1,15 +1,11 @@
 """Asks a running host to load its plugins, and collects what it says about them."""
 
-import contextlib
 import json
-import threading
 from typing import Any, NamedTuple
 
 from relhyg.formats import parsed
+from relhyg.hosts.trial.events import EventListener
 from relhyg.system.http.loopback import LoopbackServer
-
-_FENCE = "relhyg has seen all events"
-_FENCE_SECONDS = 2
 
 
 class HostReply(NamedTuple):
@@ -22,22 +18,17 @@ class Conversation:
     """Its methods block until the host answers, and raise OSError if it goes away."""
 
     def __init__(self, server: LoopbackServer) -> None:
-        self.errors: list[str] = []  # from OpenCode 1's events, as they come
+        self.events = EventListener(server)
         self._server = server
-        self._has_seen_fence = threading.Event()
 
-    def load_in_first_line(self) -> HostReply:
-        """OpenCode 1 reports most failures only as events, and only to those who listen first."""
-        events = self._server.lines("/global/event")
-        next(events, None)
-        threading.Thread(target=self._listen, args=(events,), daemon=True).start()
+    def load_in_first_line(self, subscribes_late: bool) -> HostReply:
+        self.events.start()
+        if subscribes_late:
+            self.events.confirm_subscription()
         status, body = self._server.request("/experimental/tool/ids")  # It waits for plugins.
         if status != 200:
             return HostReply(_server_error(status, body))
-        # Events arrive in order, so once this one is back, all before it are here.
-        toast = json.dumps({"message": _FENCE, "variant": "info"}).encode()
-        self._server.request("/tui/show-toast", toast)
-        self._has_seen_fence.wait(_FENCE_SECONDS)
+        self.events.catch_up()
         return HostReply(tool_ids=tuple(map(str, parsed.items(_json(body)))))
 
     def load_in_second_line(self, details: bool) -> HostReply:
@@ -49,16 +40,6 @@ class Conversation:
                 return HostReply(_server_error(status, body))
         rows = parsed.items(parsed.table(_json(body)).get("data"))
         return HostReply(rows=tuple(map(parsed.table, rows)))
-
-    def _listen(self, events: Any) -> None:
-        with contextlib.suppress(OSError):
-            for line in events:
-                if _FENCE.encode() in line:
-                    self._has_seen_fence.set()
-                elif b'"session.error"' in line:
-                    event = _json(line.removeprefix(b"data:"))
-                    error = parsed.table(event, "payload", "properties", "error")
-                    self.errors.append(parsed.text_at(error, "data", "message") or "")
 
 
 def _server_error(status: int, body: bytes) -> str:

@@ -58,7 +58,7 @@ def start_and_watch(
     ) as running:
         _wait_until_listening(stage, running, is_given_up)
         ending, cause, reply = _load(stage, running, conversation, settings, is_given_up)
-    events = list(conversation.errors)
+    events = list(conversation.events.errors)
     return Sighting(ending, cause, reply, events, box.read_log(), witness.read(box.folder))
 
 
@@ -79,14 +79,18 @@ def _load(
     settings: TrialSettings,
     is_given_up: threading.Event,
 ) -> tuple[Ending, str | None, HostReply]:
+    traits = stage.site.kind.traits
     replies: list[HostReply] = []
+    faults_of_host: list[RelhygError] = []
 
     def ask() -> None:
         try:
-            if stage.site.kind.traits.has_service:
+            if traits.has_service:
                 replies.append(conversation.load_in_second_line(settings.details))
             else:
-                replies.append(conversation.load_in_first_line())
+                replies.append(conversation.load_in_first_line(traits.subscribes_late))
+        except RelhygError as error:
+            faults_of_host.append(error)
         except OSError:
             return  # The host has gone away.
 
@@ -97,6 +101,8 @@ def _load(
         asking.join(_LOOK_SECONDS)
         if asking.is_alive() and (is_given_up.is_set() or patience.has_run_out()):
             return Ending.HUNG, patience.complaint, HostReply()
+    if faults_of_host:
+        raise RelhygError(f"{stage.program.path} did not start ({faults_of_host[0]})")
     if not replies:
         code = running.exit_code(1)
         cause = (
@@ -150,7 +156,8 @@ class _Patience:
 
     def _pending_installs(self) -> list[int]:
         stage = self._stage
-        failed = complaints.by_seat(stage, list(self._conversation.errors), stage.box.read_log())
+        events = list(self._conversation.events.errors)
+        failed = complaints.by_seat(stage, events, stage.box.read_log())
         pending = []
         for number, seat in enumerate(stage.seats):
             if number not in failed and not stage.is_installed(seat):

@@ -25,21 +25,34 @@ class LoopbackServer:
 
     def request(self, path: str, body: bytes | None = None) -> tuple[int, bytes]:
         """Returns the status and the body. With a body the request is a POST."""
-        with self._open(path, body) as response:
+        with _response(self._send(path, body)) as response:
             return response.status, response.read(_MAX_BODY)
 
     def lines(self, path: str) -> Iterator[bytes]:
-        with self._open(path, None) as response:
-            while line := response.readline(_MAX_BODY):
-                yield line
+        """Sends the request at once. Only reading the lines waits for an answer."""
+        return _lines(self._send(path, None))
 
-    @contextlib.contextmanager
-    def _open(self, path: str, body: bytes | None) -> Iterator[http.client.HTTPResponse]:
+    def _send(self, path: str, body: bytes | None) -> http.client.HTTPConnection:
         connection = http.client.HTTPConnection(ADDRESS, self._port)
         try:
             connection.request("GET" if body is None else "POST", path, body, self._headers)
-            yield connection.getresponse()
-        except http.client.HTTPException as error:
-            raise ConnectionError(type(error).__name__) from None
-        finally:
+        except OSError:
             connection.close()
+            raise
+        return connection
+
+
+def _lines(connection: http.client.HTTPConnection) -> Iterator[bytes]:
+    with _response(connection) as response:
+        while line := response.readline(_MAX_BODY):
+            yield line
+
+
+@contextlib.contextmanager
+def _response(connection: http.client.HTTPConnection) -> Iterator[http.client.HTTPResponse]:
+    try:
+        yield connection.getresponse()
+    except http.client.HTTPException as error:
+        raise ConnectionError(type(error).__name__) from None
+    finally:
+        connection.close()
