@@ -1,7 +1,7 @@
 """Prints findings as text, JSON, Markdown and GitHub annotations."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from relhyg.cli.invocation import Invocation
 from relhyg.cli.output import actions
@@ -22,17 +22,49 @@ def report(run: Invocation, title: str, findings: Sequence[Finding], all_clear: 
     else:
         summary = tally(findings)
 
+    show(
+        run,
+        findings,
+        summary,
+        document=lambda: {"findings": [finding._asdict() for finding in findings]},
+        page=lambda: _page(title, findings, summary),
+    )
+
+
+def show(
+    run: Invocation,
+    findings: Sequence[Finding],
+    summary: str | None,
+    *,
+    document: Callable[[], dict[str, object]],
+    page: Callable[[], str],
+    print_details: Callable[[], None] | None = None,
+    unfinished: Sequence[str] = (),
+) -> None:
+    """Prints any check's result in the run's format. Only what that format needs is built.
+
+    `document` gives the JSON, and `page` the Markdown. In the other formats, `print_details`
+    comes before the findings. `unfinished` says what could not be checked.
+    """
     if run.format == "json":
-        run.out.json({"findings": [finding._asdict() for finding in findings]})
+        error = {"error": "; ".join(unfinished)} if unfinished else {}
+        run.out.json(document() | error)
     elif run.format == "markdown":
-        run.out.write(_page(title, findings, summary))
-    elif run.format == "github":
-        actions.annotate(run, findings)
-        actions.summarise(run, _page(title, findings, summary))
-        run.out.line(summary)
+        run.out.write(page())
     else:
-        as_text(run.out, findings)
-        run.out.line(summary)
+        if print_details:
+            print_details()
+        if run.format == "github":
+            errors = [Finding("relhyg", Severity.ERROR, cause) for cause in unfinished]
+            actions.annotate(run, [*findings, *errors])
+            actions.summarise(run, page())
+        else:
+            as_text(run.out, findings)
+        if summary:
+            run.out.line(summary)
+
+    for cause in unfinished:
+        run.complain(cause)
     actions.set_outputs(run, {"findings": len(findings)})
 
 

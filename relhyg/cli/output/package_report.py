@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from relhyg.cli.invocation import Invocation
-from relhyg.cli.output import actions, formats
+from relhyg.cli.output import formats
 from relhyg.cli.output.terminal import Terminal, Text, aligned, counted, harmless
-from relhyg.findings import Finding, Severity
+from relhyg.findings import Severity
 from relhyg.formats import markdown
 from relhyg.hosts.trial import Load
 from relhyg.release.checks.package import PackageReport
@@ -35,26 +35,20 @@ def download_progress(run: Invocation, host: str) -> Iterator[Callable[[int, int
 
 
 def show(run: Invocation, report: PackageReport) -> None:
-    if run.format == "json":
-        run.out.json(_document(report))
-    elif run.format == "markdown":
-        run.out.write(_page(report))
-    else:
+    def print_packages() -> None:
         for facts in report.packages:
             _show_package(run.out, facts)
-        if run.format == "github":
-            actions.annotate(run, report.findings)
-            actions.summarise(run, _page(report))
-        else:
-            formats.as_text(run.out, report.findings)
-        if report.packages or not report.unfinished:
-            run.out.line(_summary(report))
 
-    for problem in report.unfinished:
-        run.complain(problem)
-        if run.format == "github":
-            actions.annotate(run, [Finding("relhyg", Severity.ERROR, problem)])
-    actions.set_outputs(run, {"findings": len(report.findings)})
+    failed_at_once = report.unfinished and not report.packages
+    formats.show(
+        run,
+        report.findings,
+        None if failed_at_once else _summary(report),
+        document=lambda: _document(report),
+        page=lambda: _page(report),
+        print_details=print_packages,
+        unfinished=report.unfinished,
+    )
 
 
 def _summary(report: PackageReport) -> str:
@@ -142,14 +136,11 @@ def _document(report: PackageReport) -> dict[str, object]:
             }
         )
         hosts.extend(_host_row(facts, run) for run in facts.hosts)
-    document: dict[str, object] = {
+    return {
         "findings": [finding._asdict() for finding in report.findings],
         "hosts": hosts,
         "packages": packages,
     }
-    if report.unfinished:
-        document["error"] = "; ".join(report.unfinished)
-    return document
 
 
 def _host_row(facts: PackageFacts, run: HostRun) -> dict[str, object]:

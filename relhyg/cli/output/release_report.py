@@ -2,10 +2,10 @@
 
 from relhyg import findings
 from relhyg.cli.invocation import Invocation
-from relhyg.cli.output import actions, formats
+from relhyg.cli.output import formats
 from relhyg.cli.output.terminal import Text, aligned, counted, harmless
 from relhyg.errors import Exit
-from relhyg.findings import Finding, Severity
+from relhyg.findings import Severity
 from relhyg.formats import markdown
 from relhyg.release.checks.shipped.rules import LINKS, Chain, LinkState, ReleaseVerdict
 
@@ -20,23 +20,15 @@ _STYLES = {
 
 
 def report(run: Invocation, verdict: ReleaseVerdict) -> Exit:
-    if run.format == "json":
-        run.out.json(_document(verdict))
-    elif run.format == "markdown":
-        run.out.write(_page(verdict))
-    else:
-        _print_table(run, verdict.chains)
-        if run.format == "github":
-            unread = [Finding("relhyg", Severity.ERROR, cause) for cause in verdict.unread]
-            actions.annotate(run, [*verdict.findings, *unread])
-            actions.summarise(run, _page(verdict))
-        else:
-            formats.as_text(run.out, verdict.findings)
-        run.out.line(_summary(verdict))
-
-    for cause in verdict.unread:
-        run.complain(cause)
-    actions.set_outputs(run, {"findings": len(verdict.findings)})
+    formats.show(
+        run,
+        verdict.findings,
+        _summary(verdict),
+        document=lambda: _document(verdict),
+        page=lambda: _page(verdict),
+        print_details=lambda: _print_table(run, verdict.chains),
+        unfinished=verdict.unread,
+    )
     if verdict.unread:
         return Exit.UNFINISHED
     return findings.exit_code(verdict.findings)
@@ -90,10 +82,7 @@ def _document(verdict: ReleaseVerdict) -> dict[str, object]:
                 "command": link.command,
             }
         releases.append(chain._asdict() | {"links": links})
-    document: dict[str, object] = {
+    return {
         "findings": [finding._asdict() for finding in verdict.findings],
         "releases": releases,
     }
-    if verdict.unread:
-        document["error"] = "; ".join(verdict.unread)
-    return document
