@@ -92,7 +92,7 @@ def _show_next_steps(out: Terminal, report: CacheReport, changed: Sequence[Item]
         if own:
             out.paragraph(_restart_advice(host, own, report), "bold")
     if report.verb == "restore" and any(item.verdict.notes for item in in_use):
-        out.paragraph("`relhyg clean-cache` now passes over the version that was replaced.")
+        out.paragraph("`relhyg clean-cache` will not offer the version that you rolled back.")
     if report.can_undo:
         out.line(f"To undo, run `relhyg restore` within {trash.KEEP.days} days.")
 

@@ -55,6 +55,8 @@ def show(out: Terminal, report: DoctorReport) -> None:
             _show_plugin(out, diagnosis, report)
         out.line()
     out.paragraph(_summary(report.diagnoses))
+    if all(each.load is Load.LOADED for each in report.diagnoses):
+        out.paragraph("If you are waiting for a fix, `relhyg clean-cache` looks for updates.")
 
 
 def command_line(remedy: Remedy, report: DoctorReport) -> str | None:

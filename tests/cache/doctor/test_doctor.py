@@ -205,6 +205,15 @@ def test_a_config_saved_on_windows_gives_the_same_result(home, outdated, doctor)
     assert doctor() == expected
 
 
+def test_only_a_clean_result_points_to_updates(home, relhyg, trials):
+    host = ("--host-program", sys.executable, "--host-version", "1.19.5")
+    home.configure("sound")
+    entry = home.install("packages", "sound")
+    assert "`relhyg clean-cache` looks for updates" in relhyg("doctor", *host).out
+    write(entry, {"node_modules/sound/index.js": ""})
+    assert "looks for updates" not in relhyg("doctor", *host).out
+
+
 def test_no_plugins_is_no_error(relhyg):
     result = relhyg("doctor")
     assert (result.code, result.err) == (0, "")
