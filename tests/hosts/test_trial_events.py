@@ -42,6 +42,12 @@ def error(message):
     return {"type": "session.error", "properties": {"error": {"data": {"message": message}}}}
 
 
+def subscribe(listener):
+    listener.start()
+    listener.provoke()
+    assert listener.is_subscribed.wait(30)
+
+
 @pytest.fixture
 def host():
     with EventHost() as server:
@@ -56,17 +62,15 @@ def listener(host):
 
 def test_errors_are_awaited_however_slowly_they_come(host, listener):
     host.before_toast = [error("relhyg has seen all events"), 2.5, error("late")]
-    listener.start()
-    listener.confirm_subscription()
+    subscribe(listener)
     listener.catch_up()
     assert listener.errors == ["relhyg has seen all events", "late"]
 
 
 def test_a_stream_that_breaks_off_does_not_count_as_free_of_errors(host, listener):
     host.before_toast = [None, error("lost")]
-    listener.start()
-    listener.confirm_subscription()
-    with pytest.raises(ConnectionError):
+    subscribe(listener)
+    with pytest.raises(RelhygError, match="broke off"):
         listener.catch_up()
 
 
@@ -77,9 +81,8 @@ def test_the_oldest_hosts_have_no_stream_to_wait_for(host, listener):
     assert listener.errors == []
 
 
-def test_a_host_that_refuses_to_cause_an_event_is_asked_once(host, listener):
-    host.fault = lambda request: request.path == "/global/dispose" and Reply(404)
-    listener.start()
-    with pytest.raises(RelhygError, match="sends no events"):
-        listener.confirm_subscription()
-    assert [each.path for each in host.requests].count("/global/dispose") == 1
+def test_a_refused_event_is_not_awaited(host, listener):
+    host.fault = lambda request: request.path == "/tui/show-toast" and Reply(404)
+    subscribe(listener)
+    with pytest.raises(RelhygError, match="broke off"):
+        listener.catch_up()

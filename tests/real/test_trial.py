@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -97,11 +98,21 @@ def test_no_error_is_missed_when_the_host_subscribes_late(host, here, tmp_path, 
 
 
 @pytest.mark.parametrize("host", ["1.19.5"], indirect=True)
-def test_a_host_without_events_is_not_a_plugins_fault(host, here, tmp_path, monkeypatch):
-    monkeypatch.setattr(LoopbackServer, "lines", lambda server, path: iter(()))
-    monkeypatch.setattr("relhyg.hosts.trial.events.SUBSCRIBE_SECONDS", 0.2)
+@pytest.mark.parametrize("last_event", [b"server.connected", b"tui.toast.show"])
+def test_missing_events_are_not_a_plugins_fault(host, here, tmp_path, monkeypatch, last_event):
+    real_lines = LoopbackServer.lines
+
+    def cut_lines(server, path):
+        return itertools.takewhile(lambda line: last_event not in line, real_lines(server, path))
+
+    monkeypatch.setattr(LoopbackServer, "lines", cut_lines)
+    if last_event == b"server.connected":
+        monkeypatch.setattr("relhyg.hosts.trial.watch.START_SECONDS", 5)
     candidate = copy_of(tmp_path, "demo", plugin_files("demo", "1.0.0"))
-    with pytest.raises(RelhygError, match="sends no events"), trial.run(host, [candidate], here):
+    with (
+        pytest.raises(RelhygError, match=r"did not start|events broke off"),
+        trial.run(host, [candidate], here),
+    ):
         pass
 
 

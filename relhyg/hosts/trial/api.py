@@ -21,10 +21,8 @@ class Conversation:
         self.events = EventListener(server)
         self._server = server
 
-    def load_in_first_line(self, subscribes_late: bool) -> HostReply:
-        self.events.start()
-        if subscribes_late:
-            self.events.confirm_subscription()
+    def load_in_first_line(self) -> HostReply:
+        """`events` must be listening by now."""
         status, body = self._server.request("/experimental/tool/ids")  # It waits for plugins.
         if status != 200:
             return HostReply(_server_error(status, body))

@@ -4,6 +4,7 @@ import base64
 import os
 import threading
 import time
+from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -56,20 +57,36 @@ def start_and_watch(
     with supervised.start(
         argv, cwd=box.machine.cwd, env=env, log=box.log, copies=stage.copies
     ) as running:
-        _wait_until_listening(stage, running, is_given_up)
+        _wait_until_ready(stage, running, conversation, is_given_up)
         ending, cause, reply = _load(stage, running, conversation, settings, is_given_up)
     events = list(conversation.events.errors)
     return Sighting(ending, cause, reply, events, box.read_log(), witness.read(box.folder))
 
 
-def _wait_until_listening(stage: Stage, running: Supervised, is_given_up: threading.Event) -> None:
-    """No plugin is loaded before the first request, so none is to blame here."""
+def _wait_until_ready(
+    stage: Stage, running: Supervised, conversation: Conversation, is_given_up: threading.Event
+) -> None:
+    """No plugin has been asked for yet, so none is to blame here."""
     deadline = time.monotonic() + START_SECONDS
-    while "listening on" not in stage.box.read_log():
-        has_ended = running.exit_code(supervised.POLL_SECONDS) is not None
-        if has_ended or is_given_up.is_set() or time.monotonic() > deadline:
-            said = complaints.last_words(stage.box.read_log()) or "it said nothing"
-            raise RelhygError(f"{stage.program.path} did not start ({said})")
+
+    def comes_true(condition: Callable[[], bool]) -> bool:
+        while not condition():
+            has_ended = running.exit_code(supervised.POLL_SECONDS) is not None
+            if has_ended or is_given_up.is_set() or time.monotonic() > deadline:
+                return False
+        return True
+
+    if not comes_true(lambda: "listening on" in stage.box.read_log()):
+        said = complaints.last_words(stage.box.read_log()) or "it said nothing"
+        raise RelhygError(f"{stage.program.path} did not start ({said})")
+
+    traits = stage.site.kind.traits
+    if not traits.has_service:
+        conversation.events.start()
+    if traits.subscribes_late:
+        conversation.events.provoke()
+        if not comes_true(conversation.events.is_subscribed.is_set):
+            raise RelhygError(f"{stage.program.path} did not start (it sends no events)")
 
 
 def _load(
@@ -79,16 +96,15 @@ def _load(
     settings: TrialSettings,
     is_given_up: threading.Event,
 ) -> tuple[Ending, str | None, HostReply]:
-    traits = stage.site.kind.traits
     replies: list[HostReply] = []
     faults_of_host: list[RelhygError] = []
 
     def ask() -> None:
         try:
-            if traits.has_service:
+            if stage.site.kind.traits.has_service:
                 replies.append(conversation.load_in_second_line(settings.details))
             else:
-                replies.append(conversation.load_in_first_line(traits.subscribes_late))
+                replies.append(conversation.load_in_first_line())
         except RelhygError as error:
             faults_of_host.append(error)
         except OSError:
@@ -101,10 +117,10 @@ def _load(
         asking.join(_LOOK_SECONDS)
         if asking.is_alive() and (is_given_up.is_set() or patience.has_run_out()):
             return Ending.HUNG, patience.complaint, HostReply()
-    if faults_of_host:
-        raise RelhygError(f"{stage.program.path} did not start ({faults_of_host[0]})")
     if not replies:
         code = running.exit_code(1)
+        if faults_of_host and code is None:
+            raise RelhygError(f"{stage.program.path} could not be watched ({faults_of_host[0]})")
         cause = (
             "the host dropped the connection"
             if code is None
