@@ -3,7 +3,9 @@
 import os
 from pathlib import Path
 
-HOSTS = ("opencode", "kilo")
+from relhyg.hosts import host
+
+HOSTS = tuple(each.name for each in host.HOSTS)
 
 
 def path_without(names, scratch):
