@@ -56,20 +56,30 @@ def _below_gate(
         return target
     best = picked
     if locked and not versions.is_above(picked, locked):
-        best = target if versions.is_above(locked, target) else locked
+        # Never step back from what is installed, unless the tag itself is lower.
+        is_tag_lower = versions.is_above(locked, target)
+        best = target if is_tag_lower else locked
 
-    target_version = versions.parse(target)
-    best_version = versions.parse(best)
-    if target_version is None or target_version.is_release:
+    if _is_release(target):
         return best
     if _is_release(locked or best):
         return best  # A project on a release is not led to a prerelease that no tag names.
+    return _newest_admitted(packument, rules, above=best, up_to=target) or best
+
+
+def _newest_admitted(
+    packument: Packument, rules: Rules, *, above: str | None, up_to: str
+) -> str | None:
+    floor = versions.parse(above)
+    ceiling = versions.parse(up_to)
+    if ceiling is None:
+        return None
     for version, text in packument.newest_first:
-        if best_version is not None and version <= best_version:
+        if floor is not None and version <= floor:
             break
-        if version <= target_version and rules.admit(packument, text):
+        if version <= ceiling and rules.admit(packument, text):
             return text
-    return best
+    return None
 
 
 def _is_release(text: str | None) -> bool:

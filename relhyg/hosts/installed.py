@@ -69,21 +69,29 @@ def identify(
 ) -> InstalledHost:
     """Without `may_ask` it starts no program, and knows only a given or remembered version."""
     path = find_program(host, flags, machine)
-    version = flags.version if host == _host_of_the_flags(flags, machine) else None
-    if version is None and path and not may_ask:
-        version = program.remembered_version(path, machine)
+    try:
+        version = _version(host, path, flags, machine, may_ask)
+    except RelhygError as error:
+        return InstalledHost(problem=str(error))
     if version is None:
-        if path is None or not may_ask:
-            return InstalledHost()
-        try:
-            version = program.version_of(host, path, machine)
-        except RelhygError as error:
-            return InstalledHost(problem=str(error))
+        return InstalledHost()
     if host.unsure_of and versions.satisfies(version, host.unsure_of, prereleases=True):
-        return InstalledHost(version)
+        return InstalledHost(version)  # Its layout is not known, so it can run no trial.
     layout = program.layout_for(host, version)
-    own = next((site for site in sites if site.host == host and site.layout == layout), None)
-    return InstalledHost(version, own, Program(host, path, version) if path else None)
+    site = next((each for each in sites if each.host == host and each.layout == layout), None)
+    return InstalledHost(version, site, Program(host, path, version) if path else None)
+
+
+def _version(
+    host: Host, path: Path | None, flags: HostFlags, machine: Machine, may_ask: bool
+) -> str | None:
+    if flags.version is not None and host == _host_of_the_flags(flags, machine):
+        return flags.version
+    if path is None:
+        return None
+    if may_ask:
+        return program.version_of(host, path, machine)
+    return program.remembered_version(path, machine)
 
 
 def _host_of_the_flags(flags: HostFlags, machine: Machine) -> Host:

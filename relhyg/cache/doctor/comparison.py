@@ -82,17 +82,24 @@ def with_earlier_copies(
 
 
 def _earlier_copy(case: Case, in_trash: Sequence[Trashed], machine: Machine) -> Trashed | None:
-    own = case.installed.site
-    is_merely_damaged = case.fresh is not None and case.fresh.load is Load.LOADED
-    if own is None or is_merely_damaged or not (case.has_failed or case.is_missing):
+    """Returns the latest sound copy of another version, if restoring it could help."""
+    site = case.installed.site
+    if site is None:
         return None
+    needs_help = case.has_failed or case.is_missing
+    if not needs_help:
+        return None
+    if case.fresh is not None and case.fresh.load is Load.LOADED:
+        return None  # A fresh install loads, so the remedy is to install it again.
     if case.updates_by_itself:
         return None  # The next start would undo a restore.
-    keys = own.kind.keys_for(case.request.spec, machine)
+
+    keys = site.kind.keys_for(case.request.spec, machine)
+    failing_version = case.entry.version if case.entry else None
     for copy in reversed(in_trash):
         record = copy.record
-        is_its_own = copy.site == own and record.key in keys and not record.is_leftover
-        is_another = record.version and (case.entry is None or record.version != case.entry.version)
-        if is_its_own and is_another and copy.is_sound:
+        if copy.site != site or record.key not in keys or record.is_leftover:
+            continue
+        if record.version and record.version != failing_version and copy.is_sound:
             return copy
     return None

@@ -113,25 +113,26 @@ class NotesProject:
             return [TitledNotes(None, self._notes(starts, None, read, level))]
 
         history = History(self.git, self.config)
-        first, tip, packages = self._range(history, start, end, package_name)
-        if not first and self.git.is_shallow:
+        start_commit, tip, packages = self._range(history, start, end, package_name)
+        if not start_commit and self.git.is_shallow:
             raise ShallowClone("the earlier releases")
-        already_had = history.ages(first) if first else {}
-        ages = history.ages(tip)
+        commits_up_to_start = set(history.ages(start_commit)) if start_commit else set()
+        ages = history.ages(tip)  # The newer a commit is, the lower its age.
 
-        released = []  # Each release's notes, after its age.
+        released = []  # Pairs of a release's age and its notes.
         unreleased = []  # Each package, with the point at which its unreleased notes start.
         for package in packages:
             if reach.carrier(package, self.config) in packages:
                 continue  # Its notes are in the root's releases.
             # Each release's notes start where those of the one before it end.
-            boundary = Boundary(start, first)
+            boundary = Boundary(start, start_commit)
             for release in history.releases(package, tip):
-                if release.commit in already_had:
+                if release.commit in commits_up_to_start:
                     continue
                 starts = [(package, boundary)]
                 notes = self._notes(starts, release.commit, SpanReader.committed, level)
-                released.append((ages.get(release.commit, 0), TitledNotes(release.tag, notes)))
+                age = ages.get(release.commit, 0)
+                released.append((age, TitledNotes(release.tag, notes)))
                 boundary = Boundary(release.tag, release.commit)
             unreleased.append((package, boundary))
 

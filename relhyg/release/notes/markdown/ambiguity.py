@@ -26,12 +26,10 @@ def respellings(document: Document) -> list[Edit]:
     edits: list[Edit] = []
     in_code = False
     last_cell_end = 0
-    starts_line = False
+    follows_line_break = False
     for node in document.walk():
-        if starts_line and _DELIMITER_ROW.match(source, node.start):
-            # GitHub would make a table here, and split the line above at each `|`, even in code.
-            edits.append((node.start, node.start + 1, b"&#%d;" % source[node.start]))
-        starts_line = node.kind in (NodeKind.SOFT_BREAK, NodeKind.HARD_BREAK)
+        if follows_line_break:
+            edits += _disarm_delimiter_row(source, node.start)
         if not in_code:
             edits += _end_bare_address(source, node)
 
@@ -48,6 +46,7 @@ def respellings(document: Document) -> list[Edit]:
             edits.append((node.end, node.end, EMPTY_COMMENT))
         elif node.kind == NodeKind.TEXT and not in_code:
             edits += _escape_text(source, node)
+        follows_line_break = node.kind in (NodeKind.SOFT_BREAK, NodeKind.HARD_BREAK)
     return edits
 
 
@@ -65,6 +64,13 @@ def _may_be_ambiguous(document: Document) -> bool:
     if "@" in text or _ISSUE_NUMBER.search(text):
         return True
     return ("/" in text and "/issues/" in text) or ("H" in text and "GH-" in text)
+
+
+def _disarm_delimiter_row(source: bytes, line_start: int) -> Iterator[Edit]:
+    """GitHub would make a table here, and split the line above at each `|`, even in code."""
+    if _DELIMITER_ROW.match(source, line_start):
+        as_entity = b"&#%d;" % source[line_start]
+        yield line_start, line_start + 1, as_entity
 
 
 def _join_lines(source: bytes, code_span: Node) -> Iterator[Edit]:
