@@ -60,7 +60,9 @@ def clean(run: Invocation, options: CleanOptions, mode: RunMode) -> Exit:
             yield advance
 
     def apply() -> Outcomes:
-        from relhyg.cache.purge import Purge  # A check or a dry run does without it.
+        if not report.planned:
+            return {}
+        from relhyg.cache.purge import Purge  # Most runs change nothing, and do without it.
 
         return Purge(made, run.machine).apply(show_progress)
 
