@@ -1,7 +1,8 @@
 """A trial starts a real host in a scratch home, and watches from outside what it loads.
 
 `engine` shares out the candidates among starts, `sandbox` and `setup` prepare the scratch home,
-`watch` runs one start, and `reading` turns what was seen into a result for each candidate.
+`watch` runs one start, `api` and `events` talk to the host, and `reading` turns what was seen into
+a result for each candidate.
 """
 
 import contextlib
