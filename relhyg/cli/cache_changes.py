@@ -60,9 +60,7 @@ def clean(run: Invocation, options: CleanOptions, mode: RunMode) -> Exit:
             yield advance
 
     def apply() -> Outcomes:
-        if not report.planned:
-            return {}
-        from relhyg.cache.purge import Purge  # Most runs change nothing, and do without it.
+        from relhyg.cache.purge import Purge  # A check or a dry run does without it.
 
         return Purge(made, run.machine).apply(show_progress)
 

@@ -9,7 +9,7 @@ import pytest
 from relhyg.cache.safety import trash
 from relhyg.npm import install
 from tests.support import fake_npm
-from tests.support.disk import snapshot
+from tests.support.disk import snapshot, write
 from tests.support.marks import posix
 
 
@@ -126,6 +126,12 @@ def test_kills_never_leave_a_partial_entry(home, whole, spawn, clean, command):
         assert clean().code == 0
         assert copies(home) == ["record.json"] * len(list(home.trash.glob("*/entry")))
         assert not list(home.locks.glob("*"))
+
+
+def test_a_run_with_nothing_to_do_releases_a_killed_runs_lock(home, clean):
+    write(home.locks, {"abc.relhyg": "", "abc.lock/meta.json": '{"token": "relhyg-killed"}'})
+    assert clean().code == 0
+    assert not list(home.locks.glob("*"))
 
 
 @posix
