@@ -19,11 +19,17 @@ class FindingFormat(StrEnum):
     GITHUB = "github"
 
 
-def refuse_nan(seconds: float) -> float:
+def _refuse_nan(seconds: float) -> float:
     """`nan` parses as a number, and passes any `min` and `max`."""
     if math.isnan(seconds):
         raise typer.BadParameter("nan is not a number of seconds.")
     return seconds
+
+
+def timeout_option(help_text: str) -> object:
+    return typer.Option(
+        "--timeout", metavar="SECONDS", min=1, max=3600, callback=_refuse_nan, help=help_text
+    )
 
 
 ReportFormat = Annotated[FindingFormat, typer.Option("--format", help="How to print the result.")]
@@ -52,14 +58,4 @@ HostProgram = Annotated[
 HostVersion = Annotated[
     str | None, typer.Option(metavar="VERSION", help="Its version, in place of asking it.")
 ]
-LoadTimeout = Annotated[
-    float,
-    typer.Option(
-        "--timeout",
-        metavar="SECONDS",
-        min=1,
-        max=3600,
-        callback=refuse_nan,
-        help="How long a plugin may take to load.",
-    ),
-]
+LoadTimeout = Annotated[float, timeout_option("How long a plugin may take to load.")]

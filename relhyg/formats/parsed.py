@@ -1,6 +1,15 @@
 """Reads parsed JSON, YAML or TOML whose shape cannot be trusted."""
 
+import json
 from typing import Any
+
+
+def json_or_none(data: str | bytes) -> object:
+    """For JSON that a program wrote, where anything unreadable is simply passed over."""
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError):
+        return None
 
 
 def table(value: object, *keys: str) -> dict[str, Any]:

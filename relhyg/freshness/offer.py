@@ -60,9 +60,9 @@ def _below_gate(
         is_tag_lower = versions.is_above(locked, target)
         best = target if is_tag_lower else locked
 
-    if _is_release(target):
+    if versions.is_release(target):
         return best
-    if _is_release(locked or best):
+    if versions.is_release(locked or best):
         return best  # A project on a release is not led to a prerelease that no tag names.
     return _newest_admitted(packument, rules, above=best, up_to=target) or best
 
@@ -80,11 +80,6 @@ def _newest_admitted(
         if version <= ceiling and rules.admit(packument, text):
             return text
     return None
-
-
-def _is_release(text: str | None) -> bool:
-    version = versions.parse(text)
-    return version is not None and version.is_release
 
 
 def held_back(packument: Packument, spec: Spec, in_use: str, rules: Rules) -> str | None:

@@ -92,6 +92,12 @@ def is_above(one: str | None, other: str | None) -> bool:
     return first > second
 
 
+def is_release(text: str | None) -> bool:
+    """Whether it is a version, and no prerelease."""
+    version = parse(text)
+    return version is not None and version.is_release
+
+
 def is_range(text: str) -> bool:
     # The usual ranges and dist-tags are told apart without node-semver, which is slow to import.
     if text.startswith(("^", "~")) and parse(text[1:]):

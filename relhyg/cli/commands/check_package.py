@@ -25,16 +25,7 @@ def check_package(
         list[str] | None,
         typer.Option(metavar="NAME", help="Fail unless it adds this tool. Can be repeated."),
     ] = None,
-    timeout: Annotated[
-        float,
-        typer.Option(
-            metavar="SECONDS",
-            min=1,
-            max=3600,
-            callback=flags.refuse_nan,
-            help="When to call it a hang.",
-        ),
-    ] = 30,
+    timeout: Annotated[float, flags.timeout_option("When to call it a hang.")] = 30,
     registry: flags.Registry = None,
     allow_host: flags.AllowHost = None,
     output_format: flags.ReportFormat = flags.FindingFormat.TEXT,

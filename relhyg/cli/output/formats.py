@@ -22,13 +22,7 @@ def report(run: Invocation, title: str, findings: Sequence[Finding], all_clear: 
     else:
         summary = tally(findings)
 
-    show(
-        run,
-        findings,
-        summary,
-        document=lambda: {"findings": [finding._asdict() for finding in findings]},
-        page=lambda: _page(title, findings, summary),
-    )
+    show(run, findings, summary, page=lambda: _page(title, findings, summary))
 
 
 def show(
@@ -36,19 +30,21 @@ def show(
     findings: Sequence[Finding],
     summary: str | None,
     *,
-    document: Callable[[], dict[str, object]],
     page: Callable[[], str],
+    more_json: Callable[[], dict[str, object]] = dict,
     print_details: Callable[[], None] | None = None,
     unfinished: Sequence[str] = (),
 ) -> None:
     """Prints any check's result in the run's format. Only what that format needs is built.
 
-    `document` gives the JSON, and `page` the Markdown. In the other formats, `print_details`
-    comes before the findings. `unfinished` says what could not be checked.
+    `page` gives the Markdown, and `more_json` the keys beside "findings". In the other formats,
+    `print_details` comes before the findings. `unfinished` says what could not be checked.
     """
     if run.format == "json":
-        error = {"error": "; ".join(unfinished)} if unfinished else {}
-        run.out.json(document() | error)
+        document = {"findings": [finding._asdict() for finding in findings], **more_json()}
+        if unfinished:
+            document["error"] = "; ".join(unfinished)
+        run.out.json(document)
     elif run.format == "markdown":
         run.out.write(page())
     else:

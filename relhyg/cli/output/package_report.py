@@ -44,7 +44,7 @@ def show(run: Invocation, report: PackageReport) -> None:
         run,
         report.findings,
         None if failed_at_once else _summary(report),
-        document=lambda: _document(report),
+        more_json=lambda: _more_json(report),
         page=lambda: _page(report),
         print_details=print_packages,
         unfinished=report.unfinished,
@@ -123,7 +123,7 @@ def _inert(text: str) -> str:
     return markdown.inert_keeping_code(harmless(text))
 
 
-def _document(report: PackageReport) -> dict[str, object]:
+def _more_json(report: PackageReport) -> dict[str, object]:
     packages = []
     hosts: list[dict[str, object]] = []
     for facts in report.packages:
@@ -136,11 +136,7 @@ def _document(report: PackageReport) -> dict[str, object]:
             }
         )
         hosts.extend(_host_row(facts, run) for run in facts.hosts)
-    return {
-        "findings": [finding._asdict() for finding in report.findings],
-        "hosts": hosts,
-        "packages": packages,
-    }
+    return {"hosts": hosts, "packages": packages}
 
 
 def _host_row(facts: PackageFacts, run: HostRun) -> dict[str, object]:

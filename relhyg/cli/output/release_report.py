@@ -24,7 +24,7 @@ def report(run: Invocation, verdict: ReleaseVerdict) -> Exit:
         run,
         verdict.findings,
         _summary(verdict),
-        document=lambda: _document(verdict),
+        more_json=lambda: _more_json(verdict),
         page=lambda: _page(verdict),
         print_details=lambda: _print_table(run, verdict.chains),
         unfinished=verdict.unread,
@@ -71,7 +71,7 @@ def _page(verdict: ReleaseVerdict) -> str:
     return page
 
 
-def _document(verdict: ReleaseVerdict) -> dict[str, object]:
+def _more_json(verdict: ReleaseVerdict) -> dict[str, object]:
     releases = []
     for chain in verdict.chains:
         links = {}
@@ -82,7 +82,4 @@ def _document(verdict: ReleaseVerdict) -> dict[str, object]:
                 "command": link.command,
             }
         releases.append(chain._asdict() | {"links": links})
-    return {
-        "findings": [finding._asdict() for finding in verdict.findings],
-        "releases": releases,
-    }
+    return {"releases": releases}

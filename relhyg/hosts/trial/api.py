@@ -1,6 +1,5 @@
 """Asks a running host to load its plugins, and collects what it says about them."""
 
-import json
 from typing import Any, NamedTuple
 
 from relhyg.formats import parsed
@@ -27,7 +26,7 @@ class Conversation:
         if status != 200:
             return HostReply(_server_error(status, body))
         self.events.catch_up()
-        return HostReply(tool_ids=tuple(map(str, parsed.items(_json(body)))))
+        return HostReply(tool_ids=tuple(map(str, parsed.items(parsed.json_or_none(body)))))
 
     def load_in_second_line(self, details: bool) -> HostReply:
         # Of OpenCode 2's routes only the first waits for plugins.
@@ -36,18 +35,11 @@ class Conversation:
             status, body = self._server.request(path)
             if status != 200:
                 return HostReply(_server_error(status, body))
-        rows = parsed.items(parsed.table(_json(body)).get("data"))
+        rows = parsed.items(parsed.table(parsed.json_or_none(body)).get("data"))
         return HostReply(rows=tuple(map(parsed.table, rows)))
 
 
 def _server_error(status: int, body: bytes) -> str:
-    answer = _json(body)
+    answer = parsed.json_or_none(body)
     message = parsed.text_at(answer, "data", "message") or parsed.text_at(answer, "message")
     return f"HTTP {status}: {message}" if message else f"HTTP {status}"
-
-
-def _json(data: bytes) -> object:
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError):
-        return None

@@ -58,10 +58,7 @@ class EventListener:
         self._is_done.set()
 
     def _take(self, line: bytes) -> None:
-        try:
-            event = parsed.table(json.loads(line.removeprefix(b"data:")), "payload")
-        except (ValueError, RecursionError):
-            return
+        event = parsed.table(parsed.json_or_none(line.removeprefix(b"data:")), "payload")
         if event.get("type") == "global.disposed":
             self.is_subscribed.set()
         elif event.get("type") == "session.error":

@@ -96,10 +96,7 @@ def read(folder: Path) -> Testimony:
     except FileError:
         return testimony
     for line in text.split("\n"):
-        try:
-            note = parsed.table(json.loads(line))
-        except (ValueError, RecursionError):
-            continue  # It is still being written.
+        note = parsed.table(parsed.json_or_none(line))  # The last line may be half written.
         number = note.get("number")
         if not isinstance(number, int):
             continue

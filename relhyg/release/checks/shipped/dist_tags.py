@@ -53,7 +53,7 @@ def _complaint_about_latest(
         return _misplaced(publication, LATEST, tagged, version)
 
     # It is on a prerelease, although there are stable versions.
-    if tagged and stable and not _is_stable(tagged):
+    if tagged and stable and not versions.is_release(tagged):
         target = newest_usable or stable[0]
         return _misplaced(publication, LATEST, f"the prerelease {tagged}", target)
 
@@ -71,14 +71,9 @@ def _lags(packument: Packument, tag: str, version: str) -> bool:
     return tagged is None or versions.is_above(version, tagged)
 
 
-def _is_stable(version: str) -> bool:
-    parsed = versions.parse(version)
-    return parsed is not None and parsed.is_release
-
-
 def _is_meant_for_latest(packument: Packument, version: str, stable: list[str]) -> bool:
     """A prerelease is not, unless the package has only those and uses no other dist-tag."""
-    if _is_stable(version):
+    if versions.is_release(version):
         return True
     return not stable and packument.tags.keys() == {LATEST}
 
