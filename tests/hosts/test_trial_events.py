@@ -86,3 +86,17 @@ def test_a_refused_event_is_not_awaited(host, listener):
     subscribe(listener)
     with pytest.raises(RelhygError, match="broke off"):
         listener.catch_up()
+
+
+def test_no_request_to_dispose_is_left_to_meet_the_plugins(host, listener):
+    answered = []
+
+    def echo_long_before_the_answer(request):
+        if request.path == "/global/dispose":
+            host.queue.put({"type": "global.disposed"})
+            threading.Event().wait(0.5)
+            answered.append(request)
+
+    host.fault = echo_long_before_the_answer
+    subscribe(listener)
+    assert len(answered) == 1

@@ -18,6 +18,7 @@ class EventListener:
         self.errors: list[str] = []  # as they come
         self.is_subscribed = threading.Event()  # Only `provoke` leads to it.
         self._server = server
+        self._has_echo = threading.Event()
         self._has_seen_last_message = False
         self._is_done = threading.Event()
 
@@ -48,8 +49,10 @@ class EventListener:
     def _provoke(self) -> None:
         # Disposing of the open projects loads no plugin, and none is open yet.
         with contextlib.suppress(OSError):
-            while not self.is_subscribed.wait(_ECHO_SECONDS):
+            while not self._has_echo.wait(_ECHO_SECONDS):
                 self._server.request("/global/dispose", b"")
+            # Not sooner: a request still under way would make the host set each plugin up twice.
+            self.is_subscribed.set()
 
     def _listen(self, lines: Iterator[bytes]) -> None:
         with contextlib.suppress(OSError):
@@ -60,7 +63,7 @@ class EventListener:
     def _take(self, line: bytes) -> None:
         event = parsed.table(parsed.json_or_none(line.removeprefix(b"data:")), "payload")
         if event.get("type") == "global.disposed":
-            self.is_subscribed.set()
+            self._has_echo.set()
         elif event.get("type") == "session.error":
             message = parsed.text_at(event, "properties", "error", "data", "message")
             self.errors.append(message or "")
