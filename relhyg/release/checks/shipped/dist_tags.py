@@ -66,9 +66,18 @@ def _complaint_about_latest(
 
 
 def _lags(packument: Packument, tag: str, version: str) -> bool:
-    """Whether the dist-tag is missing, or points below `version`."""
+    """Whether the dist-tag is missing, or points below a `version` that was not withdrawn."""
     tagged = packument.tagged(tag)
-    return tagged is None or versions.is_above(version, tagged)
+    if tagged is None:
+        return True
+    # If both are deprecated, that is more likely about the whole package.
+    is_withdrawn = _is_deprecated(packument, version) and not _is_deprecated(packument, tagged)
+    return versions.is_above(version, tagged) and not is_withdrawn
+
+
+def _is_deprecated(packument: Packument, version: str) -> bool:
+    release = packument.versions.get(version)
+    return bool(release and release.deprecated)
 
 
 def _is_meant_for_latest(packument: Packument, version: str, stable: list[str]) -> bool:
@@ -82,7 +91,7 @@ def _newest_usable(packument: Packument, stable: list[str]) -> str | None:
     """The highest version that is neither deprecated nor held back under another dist-tag."""
     held_back = {packument.tagged(tag) for tag in packument.tags} - {packument.tagged(LATEST)}
     for version in stable:
-        if version not in held_back and not packument.versions[version].deprecated:
+        if version not in held_back and not _is_deprecated(packument, version):
             return version
     return None
 

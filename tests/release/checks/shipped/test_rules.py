@@ -88,6 +88,11 @@ def test_the_chain(changes, states):
         ("1.1.1", published("1.1.0 1.1.1 2.0.0", latest="1.1.0"), "2.0.0 latest"),
         ("1.1.1", published("1.1.1 2.0.0!", latest="1.1.1"), None),
         ("1.1.1", published("1.1.1 2.0.0", latest="1.1.1", next="2.0.0"), None),
+        # A release that was withdrawn
+        ("2.0.0", published("1.9.0 2.0.0!", latest="1.9.0"), None),
+        ("2.0.0", published("1.8.0 1.9.0 2.0.0!", latest="1.8.0"), "1.9.0 latest"),
+        ("2.0.0", published("1.9.0! 2.0.0!", latest="1.9.0"), "2.0.0 latest"),
+        ("2.1.0", published("1.0.0 2.0.0 2.1.0!", "next", latest="1.0.0", next="2.0.0"), None),
         # Prereleases
         ("2.0.0-rc.1", published("1.0.0 2.0.0-rc.1", latest="1.0.0"), None),
         ("2.0.0-rc.1", published("1.0.0 2.0.0-rc.1", latest="2.0.0-rc.1"), "1.0.0 latest"),
