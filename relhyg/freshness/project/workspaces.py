@@ -144,13 +144,20 @@ def _read_workspaces(
                 continue
             try:
                 workspace = manifests.read_workspace(root, path, file)
+                nested = _nested_patterns(root, workspace) if can_nest else []
             except FileError as error:
                 unreadable[path] = error
                 continue
             if is_yarn_1 and not (workspace.name and workspace.manifest.get("version")):
                 continue  # Yarn 1 warns of such a package, and installs nothing for it.
             found[path] = workspace
-            if can_nest and not os.path.islink(root / path):  # A link could lead in a circle.
-                nested = _patterns(workspace.manifest.get("workspaces"), root / path / file)
+            if nested:
                 pending.append((path, nested))
     return list(found.values()), unreadable
+
+
+def _nested_patterns(root: Path, workspace: Workspace) -> list[str]:
+    folder = root / workspace.path
+    if os.path.islink(folder):
+        return []  # A link could lead in a circle.
+    return _patterns(workspace.manifest.get("workspaces"), folder / workspace.file)

@@ -94,6 +94,16 @@ def test_an_unreadable_sibling(project, freshness):
     assert [freshness(path, "--offline").code for path in (".", "y")] == [3, 3]
 
 
+def test_a_sibling_whose_own_workspaces_are_unreadable(project, freshness):
+    root = {"packageManager": "yarn@4.0.0", "workspaces": ["*"]}
+    write(project, {"package.json": root, "x/package.json": NEEDS_A})
+    write(project, {"y/package.json": {"workspaces": "z"}})
+    entry = '"a@npm:^1":\n  version: 1.2.0\n  resolution: "a@npm:1.2.0"\n'
+    write(project, {"yarn.lock": f"__metadata:\n  version: 8\n\n{entry}"})
+    assert freshness("x", "--offline").column("locked") == {"a": "1.2.0"}
+    assert [freshness(path, "--offline").code for path in (".", "y")] == [3, 3]
+
+
 def test_an_unreadable_root_is_not_passed_over(project, registry, freshness):
     write(project, {"pnpm-workspace.yaml": "packages: [", "x/package.json": NEEDS_A})
     assert (freshness("x").code, registry.requests) == (3, [])
