@@ -34,13 +34,17 @@ class Absence(NamedTuple):
         return own not in self.supplied_in if own else not self.supplied_in
 
 
-def find(
+def observe(
     configs: Mapping[Host, Configured],
     sites: Sequence[Site],
     copies: Sequence[Copy],
     names: Sequence[str],
     machine: Machine,
 ) -> list[Absence]:
+    """Returns a record for each configured spec, installed or not.
+
+    Which of them are missing depends on the host's version, so `is_missing_for` tells that later.
+    """
     # A project's config may serve two hosts, and one that the user never starts misses nothing.
     hosts = [host for host in configs if installed.has_been_used(host, machine)] or list(configs)
     absences = []
@@ -49,11 +53,12 @@ def find(
         own_copies = [copy for copy in copies if copy.site.host == host]
         if any(copy.is_linked_site for copy in own_copies):
             continue  # A folder that is a link was not searched.
+        # Several configs may name one spec.
         by_spec = {request.spec.raw: request for request in configs[host].plugins}
         for request in by_spec.values():
             is_selected = not names or request.aliases.intersection(names)
             if is_selected and not NEVER_CACHED.search(request.spec.raw):
-                absences.append(_observe(request, own_sites, own_copies, machine))
+                absences.append(_look_for(request, own_sites, own_copies, machine))
     return _with_trash(absences, sites, machine)
 
 
@@ -83,7 +88,7 @@ def decide(absence: Absence, own: Site | None, answer: Answer | None) -> Verdict
     return verdict.with_note(f"the trash has a copy: `relhyg restore {absence.in_trash}`")
 
 
-def _observe(
+def _look_for(
     request: Request, sites: tuple[Site, ...], copies: Sequence[Copy], machine: Machine
 ) -> Absence:
     name = request.spec.name

@@ -85,7 +85,7 @@ def observe(machine: Machine, options: CleanOptions) -> tuple[Observation, Looku
     if options.force:
         return observation, lookup
 
-    absences = [] if unsearched else missing.find(configs, sites, copies, options.names, machine)
+    absences = [] if unsearched else missing.observe(configs, sites, copies, options.names, machine)
     checkable = list(filter(verdict.needs_answer, entries))
     answers = lookup.ask(checkable, missing.packages_to_ask_about(absences), started)
     entries = damage.look_closer(entries, lookup, machine)

@@ -1,6 +1,5 @@
 """A registry's whole answer about a package: its versions, and each one's manifest."""
 
-import json
 from functools import cached_property
 
 import msgspec
@@ -34,10 +33,7 @@ class Published:
         raw = self._manifests.get(version or "")
         if raw is None:
             return {}
-        try:
-            return parsed.table(json.loads(bytes(raw)))
-        except (ValueError, RecursionError):
-            return {}
+        return parsed.table(parsed.json_or_none(bytes(raw)))
 
 
 def fetch(client: Client, address: Address, package: str, *, full: bool) -> Published:

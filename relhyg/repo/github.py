@@ -197,10 +197,7 @@ def _permission_hint(resource: str, access: str) -> str:
 
 def _stated_cause(body: bytes) -> str:
     """Returns the messages in the body of GitHub's error response."""
-    try:
-        answer = parsed.table(json.loads(body))
-    except (ValueError, RecursionError):
-        return ""
+    answer = parsed.table(parsed.json_or_none(body))
     messages = []
     for part in (answer, *parsed.items(answer.get("errors"))):
         message = parsed.text_at(part, "message")
