@@ -201,6 +201,16 @@ def test_a_program_that_is_no_host_is_not_a_plugins_fault(here):
         pass
 
 
+@pytest.mark.parametrize("host", ["1.19.5", install.KILO], indirect=True)
+def test_a_host_that_gives_up_is_quoted_with_its_reason(host, here, tmp_path):
+    candidate = copy_of(tmp_path, "demo", plugin_files("demo", "1.0.0"), {"n": float("nan")})
+    with (
+        pytest.raises(RelhygError, match=r"did not start \(Config file .* is not valid JSON"),
+        trial.run(host, [candidate], here),
+    ):
+        pass
+
+
 KILLED = """
 import sys
 from pathlib import Path
