@@ -53,12 +53,8 @@ def observe(
         own_copies = [copy for copy in copies if copy.site.host == host]
         if any(copy.is_linked_site for copy in own_copies):
             continue  # A folder that is a link was not searched.
-        # Several configs may name one spec.
-        by_spec = {request.spec.raw: request for request in configs[host].plugins}
-        for request in by_spec.values():
-            is_selected = not names or request.aliases.intersection(names)
-            if is_selected and not NEVER_CACHED.search(request.spec.raw):
-                absences.append(_look_for(request, own_sites, own_copies, machine))
+        for request in _expected_in_cache(configs[host], names):
+            absences.append(_look_for(request, own_sites, own_copies, machine))
     return _with_trash(absences, sites, machine)
 
 
@@ -86,6 +82,17 @@ def decide(absence: Absence, own: Site | None, answer: Answer | None) -> Verdict
     if absence.in_trash is None:
         return verdict
     return verdict.with_note(f"the trash has a copy: `relhyg restore {absence.in_trash}`")
+
+
+def _expected_in_cache(configured: Configured, names: Sequence[str]) -> list[Request]:
+    """Each spec comes once, however many configs name it. With no `names`, all are selected."""
+    by_spec = {request.spec.raw: request for request in configured.plugins}
+    expected = []
+    for request in by_spec.values():
+        is_selected = not names or request.aliases.intersection(names)
+        if is_selected and not NEVER_CACHED.search(request.spec.raw):
+            expected.append(request)
+    return expected
 
 
 def _look_for(
