@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 from relhyg.errors import RelhygError
 
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _running_pids: set[int] = set()
 START_LOCK = threading.Lock()
 _is_exiting = threading.Event()
@@ -26,6 +28,11 @@ class Output(NamedTuple):
     code: int
     stdout: bytes
     stderr: str
+
+
+def without_colour(output: str) -> str:
+    """Some programs colour their errors even in a file or a pipe."""
+    return _COLOUR.sub("", output)
 
 
 def find(program: str, env: Mapping[str, str]) -> str | None:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from relhyg.hosts.trial.setup import Seat, Stage
+from relhyg.system import process
 
 _MAX_LENGTH = 400
 _MAX_LINE = 20_000
 _LOG_FIELD = re.compile(r'(?<!\S)([\w.]++)=("(?:[^"\\]|\\.)*+"|\S*+)')
-# OpenCode 1 colours this line even in a file.
-_FATAL_ERROR = re.compile(r"^(?:\x1b\[\d+m)*Error: (?:\x1b\[\d+m)*(.*[^\s:])", re.M)
+_FATAL_ERROR = re.compile(r"^Error: (.*[^\s:])", re.M)
 # OpenCode 2 wraps an error in the types of its effect system.
 _WRAPPING = re.compile(r"Cause\(\[(?:Die|Fail)\((.*)\)\]\)", re.S)
 _INSTALL_WRAPPING = re.compile(r"NpmInstallFailedError \(cause: (?:\w+: )?(.*)\)", re.S)
@@ -49,7 +49,7 @@ def logged_error(log: str) -> str | None:
 
 def last_words(log: str) -> str:
     """Returns why a host gave up. Its last line may only be the end of a long explanation."""
-    lines = _FATAL_ERROR.findall(log) or log.strip().splitlines()
+    lines = _FATAL_ERROR.findall(process.without_colour(log)) or log.strip().splitlines()
     return lines[-1][:_MAX_LENGTH] if lines else ""
 
 

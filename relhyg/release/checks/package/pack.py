@@ -18,7 +18,6 @@ _COMMANDS = {
 # Corepack needs its own token to fetch the package manager.
 _SECRET_VARIABLE = re.compile(r"(?!COREPACK_).*(?:TOKEN|SECRET|PASSWORD|_AUTH$|_KEY$)", re.I)
 _QUIET = {"NO_COLOR": "1", "NPM_CONFIG_UPDATE_NOTIFIER": "false"}
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NOISE = re.compile(r"at |npm (?:error|ERR!) (?:A complete log|path|workspace|location)|info Visit")
 
 
@@ -54,7 +53,7 @@ def _environment(machine: Machine) -> dict[str, str]:
 def _complaint(output: str) -> str:
     """Returns the last lines that say something."""
     kept = []
-    for line in _COLOUR.sub("", output).splitlines():
+    for line in process.without_colour(output).splitlines():
         text = line.strip()
         if text and not _NOISE.match(text):
             kept.append(text[:200])
